@@ -1,0 +1,131 @@
+/** Where a run's files come from. Paths are absolute, with links resolved. */
+export type Source =
+  | { kind: "folder"; path: string }
+  /** `path` is the workspace: the repository's `top`, or a folder inside it. */
+  | { kind: "git"; path: string; top: string }
+  | { kind: "remote"; url: string; ref?: string };
+
+export interface WorkspaceSettings {
+  /** Globs of ignored files and folders to bring into the copy, beside the usual dependency folders. */
+  copy: string[];
+  /** Globs of usual secret files that tools and commands may see. */
+  visibleSecrets: string[];
+}
+
+export interface WorkspaceSpec {
+  runId: string;
+  source: Source;
+  /**
+   * - `read_only`: the user's files as they are, for planning; nothing is copied or written
+   * - `isolated`: the run's own copy
+   * - `direct`: the user's files, in place
+   * - `baseline`: a second copy, of the files as they were when the run first opened its workspace
+   */
+  mode: "read_only" | "isolated" | "direct" | "baseline";
+  settings: WorkspaceSettings;
+}
+
+export interface ResolvedPath {
+  /** With links followed: relative to the workspace with `/`, or absolute when `outside`. */
+  path: string;
+  /** `reserved` is anything in `.git` or `.reeve`, or Reeve's own data. */
+  zone: "workspace" | "secret" | "reserved" | "outside";
+  /** For a path outside: the file in the workspace that was probably meant. */
+  suggestion?: string;
+}
+
+/** A file or folder `from` the host, which a sandboxed command sees `at` a path. */
+export interface Mount {
+  from: string;
+  at: string;
+  /** `scratch` takes writes and forgets them; a sandbox that cannot do so makes it `read`. */
+  access: "read" | "write" | "scratch";
+}
+
+/** What a command sees of the workspace. */
+export interface CommandView {
+  /** In order, parents first. A copy appears at the user's own path, so absolute links resolve to the copy. */
+  mounts: Mount[];
+  /** Files, by the path that the command sees, which it must not be able to read. */
+  masked: string[];
+  /** The command's folder in the sandbox. With no sandbox, it runs in the workspace's `root`. */
+  cwd: string;
+}
+
+export interface Workspace {
+  readonly mode: WorkspaceSpec["mode"];
+  /** The host folder that holds the workspace's files. */
+  readonly root: string;
+  /** A folder of the run's own for tools' records, which no command sees. It may not exist yet. */
+  readonly stateDir: string;
+  /** Takes any path as a model may write it. The file need not exist. */
+  resolve(path: string): Promise<ResolvedPath>;
+  /** The host path of a resolved path. It is inside `root` whenever `use` is `write`. */
+  locate(path: string, use: "read" | "write"): Promise<string>;
+  commandView(options: { writable: boolean; sandboxed: boolean }): Promise<CommandView>;
+  /** Records every file that is not ignored, and returns an id that is equal for equal contents. */
+  snapshot(): Promise<string>;
+  changedBetween(from: string, to: string): Promise<string[]>;
+  /** Makes these paths what they were in the snapshot, removing those that it lacks. Copies only. */
+  restore(snapshot: string, paths: readonly string[]): Promise<void>;
+}
+
+export interface FileVersion {
+  /** The hash of its bytes in `Blobs`; for a link, of its target. */
+  blob: string;
+  kind: "file" | "executable" | "link";
+}
+
+export interface FileChange {
+  /** Relative to the workspace; it starts with `../` elsewhere in the same repository. */
+  path: string;
+  before: FileVersion | null;
+  after: FileVersion | null;
+  /** Lines; both are 0 for a binary file. */
+  added: number;
+  removed: number;
+}
+
+/** What a run changed. With `Blobs`, it is all that diff, apply and undo need: the copy can go. */
+export interface ChangeSet {
+  /** The commit that the source was at, if it had one. */
+  head: string | null;
+  files: FileChange[];
+}
+
+export interface Workspaces {
+  /** Reads only. Throws an `invalid` ReeveError that names a folder or URL which cannot be used. */
+  resolveSource(location: string, ref?: string): Promise<Source>;
+  /** Makes the workspace on first use, and finds it again after a restart. Cheap to call often. */
+  open(spec: WorkspaceSpec): Promise<Workspace>;
+  /**
+   * The changes since the workspace was first opened, or undefined if it does not exist. Ignored files
+   * are dropped, except those in `written` (the paths that file tools wrote) outside dependency folders.
+   */
+  capture(spec: WorkspaceSpec, written: readonly string[]): Promise<ChangeSet | undefined>;
+  /** The runs that have anything on disk. */
+  list(): Promise<string[]>;
+  remove(runId: string): Promise<void>;
+}
+
+/**
+ * Takes changes to the user. Each method throws a `conflict` ReeveError that names the files which do
+ * not merge, and then has changed nothing.
+ */
+export interface Delivery {
+  /** A unified diff in git's format, for reading. */
+  diff(changes: ChangeSet): Promise<string>;
+  /**
+   * Merges the changes with the user's files as they are now, writing nothing. Returns the exact edits
+   * to make. Preparing the reverse of those edits undoes them.
+   */
+  prepare(source: Source, files: readonly FileChange[]): Promise<FileChange[]>;
+  /** Makes prepared edits. Safe to call again after a crash: a file that is already `after` is left. */
+  write(source: Source, edits: readonly FileChange[]): Promise<void>;
+  /** Commits the changes alone on `head`, as a new branch. Safe to call again. Returns the commit. */
+  branch(source: Source, changes: ChangeSet, branch: { name: string; message: string }): Promise<string>;
+  /** Removes a branch that is still at `commit` and is not checked out. */
+  deleteBranch(source: Source, name: string, commit: string): Promise<void>;
+  /** The changes alone, as bytes for `git apply` on `head`, binary files included. */
+  patch(source: Source, changes: ChangeSet): Promise<Uint8Array>;
+}

@@ -1,0 +1,11 @@
+import { spawnSync } from "node:child_process";
+
+/** Whether a system program works. Its suites skip without it, except in CI, where that is a failure. */
+function works(program: string, args: string[]) {
+  if (spawnSync(program, args).status === 0) return true;
+  if (process.env.CI) throw new Error(`${program} is missing or does not work, and CI must run its tests`);
+  console.warn(`Skipped the tests that need ${program}: it is missing or does not work here.`);
+  return false;
+}
+
+export const hasSandbox = works("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]);

@@ -74,7 +74,7 @@ export const searchFiles: Tool<z.infer<typeof searchInput>> = {
 };
 
 async function* matchingLines(
-  { paths, cwd }: Walk,
+  { paths, cwd, prefix }: Walk,
   pattern: readonly string[],
   context: ToolContext,
 ): AsyncGenerator<{ text: string; isMatch: boolean }> {
@@ -90,12 +90,12 @@ async function* matchingLines(
     const batch = paths.slice(start, start + FILES_PER_BATCH);
     const open = await Promise.all(batch.map(isOpen));
     // Nothing says that a secret file matched: patterns could spell out its content one letter at a time.
-    const files = batch.filter((_, index) => open[index]).map((path) => `./${path}`);
+    const files = batch.filter((_, index) => open[index]).map((path) => `./${path.slice(prefix.length)}`);
     if (files.length === 0) continue;
     const record = /\.\/([^\0]*)\0(\d+)([:-])([^\n]*?)\r?\n/gy;
     for await (const records of ripgrep([...args, ...files], record, { cwd, signal: context.signal })) {
       for (const [, path, line, mark, text] of records) {
-        yield { text: `${path}${mark}${line}${mark}${text}`, isMatch: mark === ":" };
+        yield { text: `${prefix}${path}${mark}${line}${mark}${text}`, isMatch: mark === ":" };
       }
     }
   }

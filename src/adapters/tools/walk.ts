@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { lstat, realpath } from "node:fs/promises";
-import { dirname, join, posix, relative, sep } from "node:path";
+import { basename, dirname, join, posix, relative, sep } from "node:path";
 import { ReeveError } from "../../domain/errors.ts";
 import type { ToolContext } from "../../domain/ports/tool.ts";
 import type { Workspace } from "../../domain/ports/workspace.ts";
@@ -13,8 +13,9 @@ const MAX_FILES = 200_000;
 export interface Walk {
   /** Relative to the workspace, and sorted. */
   paths: string[];
-  /** The host folder that they are relative to. */
+  /** The host folder that holds them, and the start of each path that it stands for. */
   cwd: string;
+  prefix: string;
 }
 
 /** The files under a path that ripgrep names when given `mode`, less those that are ignored or reserved. */
@@ -30,22 +31,25 @@ export async function walk(
   if (!stats) throw await notFound(path, host);
   if (!stats.isFile() && !stats.isDirectory()) throw new ReeveError("invalid", `${path} is not a file or a folder.`);
 
-  // Not always `root`: a dependency folder may be read from the user's own files.
-  const cwd = path.split("/").reduce((folder, name) => (name === "." ? folder : dirname(folder)), host);
+  // Usually the root. A dependency folder may be read from the user's own files, even under another name.
+  let [cwd, base] = [host, path];
+  while (base !== "." && basename(cwd) === posix.basename(base)) [cwd, base] = [dirname(cwd), posix.dirname(base)];
+  const prefix = base === "." ? "" : `${base}/`;
+  const target = relative(cwd, host) || ".";
   const skipped = [".git", ".reeve", ".reeve-*.tmp", ...(await ownData(workspace, cwd))];
-  const args = ["--hidden", ...ignoreArguments(workspace, cwd, path), ...skipped.map((glob) => `--glob=!${glob}`)];
+  const args = ["--hidden", ...ignoreArguments(workspace, cwd, target), ...skipped.map((glob) => `--glob=!${glob}`)];
   // Ripgrep's own --glob would bring ignored files back.
   const wanted = await globMatcher(scope.glob, path);
 
   const paths: string[] = [];
   const options = { cwd, signal: context.signal };
-  for await (const records of ripgrep([...args, ...mode, "--", path], /(?:\.\/)?([^\0]*)\0/gy, options)) {
-    for (const [, found = ""] of records) if (wanted(found)) paths.push(found);
+  for await (const records of ripgrep([...args, ...mode, "--", `./${target}`], /(?:\.\/)*([^\0]*)\0/gy, options)) {
+    for (const [, found = ""] of records) if (wanted(prefix + found)) paths.push(prefix + found);
     if (paths.length > MAX_FILES) {
       throw new ReeveError("invalid", `There are over ${MAX_FILES} such files. Narrow the path or the glob.`);
     }
   }
-  return { paths: paths.sort(), cwd };
+  return { paths: paths.sort(), cwd, prefix };
 }
 
 /** The rules of the project apply, and never those of a folder that it merely lies in. */

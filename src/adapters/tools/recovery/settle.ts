@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { ReeveError } from "../../../domain/errors.ts";
 import type { Settlement, ToolContext } from "../../../domain/ports/tool.ts";
 import type { Workspace } from "../../../domain/ports/workspace.ts";
@@ -115,8 +115,14 @@ async function rollBack(workspace: Workspace, attempts: Attempt[], first: Writer
     if (changed.some((path) => fates.get(path)?.kind !== "intact")) return false;
   }
 
-  const partial = (await workspace.changedBetween(start, now)).filter((path) => !fates.has(path));
-  if (partial.length > 0) await workspace.restore(start, partial);
+  const restoreFrom = async (snapshot: string): Promise<string[]> => {
+    const partial = (await workspace.changedBetween(start, snapshot)).filter((path) => !fates.has(path));
+    if (partial.length > 0) await workspace.restore(start, partial);
+    return partial;
+  };
+  // An ignore rule that the command added may have kept its other files out of the snapshot.
+  const restored = await restoreFrom(now);
+  if (restored.some((path) => basename(path) === ".gitignore")) await restoreFrom(await workspace.snapshot());
   for (const fate of fates.values()) if (fate.kind === "put_back") await putBack(workspace, fate.edit);
   return true;
 }

@@ -31,6 +31,7 @@ export async function toolsOn(folder: string, mode: WorkspaceSpec["mode"] = "iso
     const callId = `call${++calls}`;
     const context: ToolContext = {
       runId: "run1",
+      scope: { orgId: "org1", projectId: "project1" },
       callId,
       idempotencyKey: callId,
       signal: abort.signal,

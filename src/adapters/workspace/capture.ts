@@ -1,0 +1,98 @@
+import { present } from "../../domain/errors.ts";
+import type { Blobs } from "../../domain/ports/blobs.ts";
+import type { ChangeSet, FileVersion } from "../../domain/ports/workspace.ts";
+import { mapBounded } from "./concurrency.ts";
+import { fileAt } from "./files.ts";
+import { gitList, type OwnRepo } from "./git.ts";
+import { checkChangeSizes } from "./limits.ts";
+import { type Entry, kindOf, objectSizes, readObjects, setEntries, writeTree } from "./objects.ts";
+import { originalOf } from "./originals.ts";
+import { escapes, fromTop, hasReservedName, toTop, underAny } from "./paths.ts";
+import { type Place, snapshotRepo } from "./place.ts";
+import { inDependencyFolder } from "./scan.ts";
+import { recordPaths, touchedPaths, withStartIndex } from "./snapshots.ts";
+
+interface TreeChange {
+  path: string;
+  before: Entry | null;
+  after: Entry | null;
+  added: number;
+  removed: number;
+}
+
+async function compareTrees(repo: OwnRepo, from: string, to: string): Promise<TreeChange[]> {
+  // Two records for each file come first (modes and ids, then the path), then one each with line counts.
+  const records = await gitList(repo, ["diff-tree", "-r", "-z", "--raw", "--numstat", from, to]);
+  const count = records.length / 3;
+  const entry = (mode = "", oid = ""): Entry | null => (Number(mode) === 0 ? null : { mode, oid });
+  return Array.from({ length: count }, (_, at) => {
+    const [oldMode, newMode, oldOid, newOid] = present(records[2 * at], "a change")
+      .slice(1)
+      .split(" ");
+    const [added, removed] = present(records[2 * count + at], "a line count").split("\t");
+    return {
+      path: present(records[2 * at + 1], "a changed path"),
+      before: entry(oldMode, oldOid),
+      after: entry(newMode, newOid),
+      added: Number(added) || 0,
+      removed: Number(removed) || 0,
+    };
+  });
+}
+
+/** The first snapshot, with the ignored files that tools then wrote as they were before. */
+async function startingTree(place: Place, written: readonly string[]): Promise<string> {
+  const originals = await mapBounded(written, async (path) => [path, await originalOf(place, path)] as const);
+  const existed = originals.filter(([, entry]) => entry !== null);
+  if (existed.length === 0) return place.start;
+  return withStartIndex(place, async (repo) => {
+    await setEntries(repo, existed);
+    return writeTree(repo);
+  });
+}
+
+export async function capture(
+  place: Place,
+  written: readonly string[],
+  home: string,
+  blobs: Blobs,
+): Promise<ChangeSet> {
+  const isDependency = underAny(place.dependencies.map(({ path }) => path));
+  const kept = written
+    .map((path) => toTop(place.prefix, path))
+    .filter((path) => !escapes(path) && !hasReservedName(path) && !isDependency(path))
+    .filter((path) => !inDependencyFolder(fromTop(place.prefix, path)));
+  const end = await withStartIndex(place, async (repo) => {
+    const paths = [...new Set([...(await touchedPaths(place, repo, home)), ...kept])];
+    // Before any of it is read, so that a huge file is refused at once.
+    checkChangeSizes(
+      paths.map((path) => ({ path: fromTop(place.prefix, path), size: fileAt(place.tree, path)?.size ?? 0 })),
+    );
+    return recordPaths(place, repo, paths);
+  });
+
+  const repo = snapshotRepo(place);
+  const start = await startingTree(place, kept);
+  const changes = start === end ? [] : await compareTrees(repo, start, end);
+  const pathByOid = new Map<string, string>();
+  for (const { path, before, after } of changes) {
+    for (const entry of [before, after]) if (entry) pathByOid.set(entry.oid, fromTop(place.prefix, path));
+  }
+  const oids = [...pathByOid.keys()];
+  const sizes = await objectSizes(repo, oids);
+  checkChangeSizes([...pathByOid.values()].map((path, at) => ({ path, size: present(sizes[at], "a size") })));
+  const hashes = await blobs.put(await readObjects(repo, oids));
+  const blobByOid = new Map(oids.map((oid, at) => [oid, hashes[at]]));
+  const version = (entry: Entry | null): FileVersion | null =>
+    entry && { blob: present(blobByOid.get(entry.oid), "a stored file"), kind: kindOf(entry) };
+
+  return {
+    head: place.head,
+    files: changes.map((change) => ({
+      ...change,
+      path: fromTop(place.prefix, change.path),
+      before: version(change.before),
+      after: version(change.after),
+    })),
+  };
+}

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { createWorkspaces } from "../../src/adapters/workspace/index.ts";
+import { createDelivery, createWorkspaces } from "../../src/adapters/workspace/index.ts";
 import type { Blobs } from "../../src/domain/ports/blobs.ts";
 import type { WorkspaceSettings, WorkspaceSpec } from "../../src/domain/ports/workspace.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -36,7 +36,8 @@ export async function openRun(location: string, options: Options = {}) {
   const capture = async (...written: string[]) =>
     (await workspaces.capture(spec, written)) ?? Promise.reject(new Error("No workspace"));
   const changedPaths = async (...written: string[]) => (await capture(...written)).files.map(({ path }) => path);
-  return { home, blobs, workspaces, source, spec, workspace, root: workspace.root, capture, changedPaths };
+  const delivery = createDelivery({ home, blobs });
+  return { delivery, home, blobs, workspaces, source, spec, workspace, root: workspace.root, capture, changedPaths };
 }
 
 export function read(folder: string, path: string) {

@@ -1,1 +1,2 @@
+export { createDelivery } from "./delivery.ts";
 export { createWorkspaces } from "./workspaces.ts";

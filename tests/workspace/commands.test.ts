@@ -85,7 +85,28 @@ test("settings bring ignored files in, and other secrets are masked", async () =
   ]);
 });
 
+test("a tracked file in an ignored dependency folder is still the project's", async () => {
+  const user = scratchRepository({ ".gitignore": "vendor/\n", "vendor/patched.php": "1", "vendor/dep.php": "d" });
+  git(user, "add", "-f", "vendor/patched.php");
+  const run = await openRun(user);
+  expect(await sh(run, "cat vendor/dep.php; echo 2 | tee vendor/* >/dev/null", { sandboxed: false })).toBe("d");
+  expect(await run.changedPaths()).toEqual(["vendor/patched.php"]);
+});
+
 describe.skipIf(!hasSandbox)("in the sandbox", () => {
+  test.each(["read_only", "isolated"] as const)("git works in a linked worktree in %s mode", async (mode) => {
+    const linked = join(scratchFolder(), "linked");
+    git(scratchRepository({ "a.txt": "1" }), "worktree", "add", "-q", linked);
+    const run = await openRun(linked, { mode });
+    expect(await sh(run, "git status -sb; git log --format=%s", { writable: false })).toBe("## linked\nStart\n");
+  });
+
+  test("Reeve's folder inside the source stays out of sight", async () => {
+    const user = scratchRepository({ "data/key": "secret" });
+    const run = await openRun(user, { mode: "read_only", home: join(user, "data") });
+    expect(await sh(run, "ls -A data", { writable: false })).toBe("");
+  });
+
   test.each(["read_only", "isolated", "direct", "baseline"] as const)(
     "git reads but cannot write in %s mode",
     async (mode) => {

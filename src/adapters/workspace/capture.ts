@@ -63,12 +63,12 @@ export async function capture(
     .filter((path) => !escapes(path) && !hasReservedName(path) && !isDependency(path))
     .filter((path) => !inDependencyFolder(fromTop(place.prefix, path)));
   const end = await withStartIndex(place, async (repo) => {
-    const paths = [...new Set([...(await touchedPaths(place, repo, home)), ...kept])];
-    // Before any of it is read, so that a huge file is refused at once.
+    const { changed, added } = await touchedPaths(place, repo, home);
+    // A huge new file is refused unread. An old one may only have been touched, so it is judged below.
     checkChangeSizes(
-      paths.map((path) => ({ path: fromTop(place.prefix, path), size: fileAt(place.tree, path)?.size ?? 0 })),
+      added.map((path) => ({ path: fromTop(place.prefix, path), size: fileAt(place.tree, path)?.size ?? 0 })),
     );
-    return recordPaths(place, repo, paths);
+    return recordPaths(place, repo, [...new Set([...changed, ...added, ...kept])]);
   });
 
   const repo = snapshotRepo(place);

@@ -150,7 +150,10 @@ export async function viewOfCopy(
   if (repository && isRealFolder(tree, BORROWED_OBJECTS)) {
     mounts.push({ from: join(tree, ".git"), at: join(top, ".git"), access: "read" });
     mounts.push({ from: repository.objects, at: join(top, BORROWED_OBJECTS), access: "read" });
-    if (!isWithin(top, repository.commonDir)) mounts.push(...(await cleanedConfigs(run, [repository.commonDir])));
+    if (!isWithin(top, repository.commonDir)) {
+      // A linked worktree's repository lies elsewhere. Git complains if the sandbox hides its objects.
+      mounts.push(readOnly(repository.objects), ...(await cleanedConfigs(run, [repository.commonDir])));
+    }
   }
   const { secrets } = await survey(layout, [files, ...scratch.filter(({ from }) => !isWithin(tree, from))]);
   return { mounts: parentsFirst(mounts), masked: secrets, cwd: layout.folder };

@@ -13,16 +13,19 @@ const HOLDS_PATHS =
 const MAX_SCRIPT_BYTES = 1024 * 1024;
 
 /** Exists once the copy has the folder, and holds the top that its absolute paths name. */
-function markerOf(place: Place, { path }: Dependency): string {
+function markerOf(place: Pick<Place, "folder">, { path }: Dependency): string {
   return join(place.folder, `dependency-${createHash("sha256").update(path).digest("hex")}`);
 }
 
 /** Whether the copy still has only an empty folder in its stead. */
-export function isPending(place: Place, dependency: Dependency): boolean {
+export function isPending(place: Pick<Place, "mode" | "folder">, dependency: Dependency): boolean {
   return place.mode !== "direct" && !statOf(markerOf(place, dependency));
 }
 
-export async function bringDependencies(place: Place, dependencies: readonly Dependency[]): Promise<void> {
+export async function bringDependencies(
+  place: Pick<Place, "mode" | "folder" | "tree" | "top">,
+  dependencies: readonly Dependency[],
+): Promise<void> {
   await mapBounded(dependencies, (dependency) =>
     inTurn(markerOf(place, dependency), async () => {
       if (!isPending(place, dependency)) return;

@@ -2,8 +2,8 @@ import { constants } from "node:fs";
 import { copyFile, cp, mkdir, readlink, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { present } from "../../domain/errors.ts";
-import { cloneFolder } from "./clone-folder.ts";
 import { allFinished, mapBounded } from "./concurrency.ts";
+import { bringDependencies } from "./dependencies.ts";
 import { fileError, isAbsence, statOf, textIfPresent, walk } from "./files.ts";
 import { createGitDir, type OwnRepo, runGit, VERBATIM } from "./git.ts";
 import { addFiles, writeTree } from "./objects.ts";
@@ -99,7 +99,7 @@ async function buildFromSource(folder: string, mode: PlaceMode, request: ScanReq
     const folders = await foldersOf(top, [...ignored, ...paths, homeWithin(top, request.home) ?? ""]);
     const rest = [...files, ...extras].filter((path) => !isEarly(path));
     await copyFiles(top, tree, rest, [prefix, ...folders, ...paths]);
-    for (const { path, from } of early) await cloneFolder(from, join(tree, path), folder);
+    await bringDependencies({ mode, folder, tree, top }, early);
   }
 
   const repo = snapshotRepo({ folder, tree });

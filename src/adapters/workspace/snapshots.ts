@@ -25,7 +25,11 @@ export function withStartIndex<T>(place: Place, use: (repo: OwnRepo) => Promise<
 }
 
 /** The paths that may differ from the first snapshot, for `recordPaths` with the same index. */
-export async function touchedPaths(place: Place, repo: OwnRepo, home: string): Promise<string[]> {
+export async function touchedPaths(
+  place: Place,
+  repo: OwnRepo,
+  home: string,
+): Promise<{ changed: string[]; added: string[] }> {
   // What was ignored at the start is no work of the run's, even if the run drops the rule.
   const inherited = place.mode === "direct" ? place.ignored : place.extras;
   const ownData = homeWithin(place.top, home);
@@ -37,7 +41,7 @@ export async function touchedPaths(place: Place, repo: OwnRepo, home: string): P
   let [changed, added] = await Promise.all([gitList(repo, ["diff-files", "--name-only", "-z"]), listNew()]);
   for (;;) {
     const repositories = added.filter((path) => path.endsWith("/"));
-    if (repositories.length === 0) return [...changed, ...added];
+    if (repositories.length === 0) return { changed, added };
     changed = [...changed, ...(await seeInside(repo, repositories))];
     added = await listNew();
   }
@@ -56,7 +60,10 @@ export async function recordPaths(place: Place, repo: OwnRepo, paths: readonly s
 }
 
 export function takeSnapshot(place: Place, home: string): Promise<string> {
-  return withStartIndex(place, async (repo) => recordPaths(place, repo, await touchedPaths(place, repo, home)));
+  return withStartIndex(place, async (repo) => {
+    const { changed, added } = await touchedPaths(place, repo, home);
+    return recordPaths(place, repo, [...changed, ...added]);
+  });
 }
 
 function checked(snapshot: string): string {

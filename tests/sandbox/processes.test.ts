@@ -16,7 +16,7 @@ const onLinux = process.platform === "linux";
 function bundle(source: string) {
   const outfile = join(scratchFolder(), "program.cjs");
   const resolveDir = fileURLToPath(new URL("../../src/adapters/sandbox", import.meta.url));
-  const contents = `import { createSandbox, startedByRun } from "./index.ts";\n${source}`;
+  const contents = `import { createSandbox, enclosingRuns } from "./index.ts";\n${source}`;
   buildSync({ stdin: { contents, resolveDir }, bundle: true, platform: "node", outfile });
   return outfile;
 }
@@ -122,9 +122,9 @@ describe.each(hasSandbox ? [true, false] : [false])("a command, sandboxed: %s", 
   });
 
   it.runIf(onLinux)("is known as a run's process, even with the marker unset", async () => {
-    const program = bundle("console.log(String(startedByRun(process.env)))");
+    const program = bundle("console.log(String(enclosingRuns(process.env)))");
     const line = `env -u REEVE_RUN_ID ${process.execPath} ${program}`;
-    expect(await setUp({ sandboxed }).output(line, { view: viewOf(join(program, "..")) })).toBe("true\n");
+    expect(await setUp({ sandboxed }).output(line, { view: viewOf(join(program, "..")) })).toMatch(/^run/);
   });
 });
 

@@ -55,14 +55,14 @@ function withoutCredentials(urls: string): string {
     .join("");
 }
 
-/** Whether a run's command started this process. Ancestors count, since a command can unset the marker. */
-export function startedByRun(env: Environment): boolean {
-  if (env[RUN_MARKER_VARIABLE] !== undefined) return true;
-  if (process.platform !== "linux") return false;
+/** The runs whose commands started this process. Ancestors count, since a command can unset the marker. */
+export function enclosingRuns(env: Environment): string[] {
+  const markers = [env[RUN_MARKER_VARIABLE]];
   const read = (pid: number, file: string): string =>
     ifReachable(() => readFileSync(`/proc/${pid}/${file}`, "latin1")) ?? "";
-  for (let pid = process.pid; pid > 0; pid = Number(/^PPid:\s*(\d+)/m.exec(read(pid, "status"))?.[1] ?? 0)) {
-    if (`\0${read(pid, "environ")}`.includes(`\0${RUN_MARKER_VARIABLE}=`)) return true;
+  const first = process.platform === "linux" ? process.pid : 0;
+  for (let pid = first; pid > 0; pid = Number(/^PPid:\s*(\d+)/m.exec(read(pid, "status"))?.[1] ?? 0)) {
+    markers.push(new RegExp(`(?:^|\0)${RUN_MARKER_VARIABLE}=([^\0]*)`).exec(read(pid, "environ"))?.[1]);
   }
-  return false;
+  return [...new Set(markers.filter((id) => id !== undefined))];
 }

@@ -11,7 +11,7 @@ import { ISOLATION, type Probe, probe } from "./probe.ts";
 import { scriptOf } from "./script.ts";
 import { type Ending, type Job, supervise } from "./supervise.ts";
 
-export { startedByRun } from "./environment.ts";
+export { enclosingRuns } from "./environment.ts";
 
 export interface SandboxOptions {
   /** Reeve's data folder, which commands never see. */
@@ -22,6 +22,8 @@ export interface SandboxOptions {
   passEnv?: readonly string[];
   /** More host paths to hide: absolute, or starting with `~/`. */
   hide?: readonly string[];
+  /** Applied to a command's output before anything else, tools' own records included, can keep it. */
+  redact?(output: string): string;
 }
 
 export function createSandbox(options: SandboxOptions): Sandbox {
@@ -37,11 +39,13 @@ export function createSandbox(options: SandboxOptions): Sandbox {
     async run(request: CommandRequest): Promise<CommandResult> {
       const { place } = request;
       const job = await jobOf(request, options);
-      if (place.sandboxed) return runSandboxed(job, place.view, request.hosts, await probeOnce(), options);
-      if (!statOf(place.cwd)?.isDirectory()) {
+      if (!place.sandboxed && !statOf(place.cwd)?.isDirectory()) {
         throw new ReeveError("failed", `The command's folder ${place.cwd} does not exist.`);
       }
-      return resultOf(await supervise({ ...job, cwd: place.cwd }), []);
+      const result = place.sandboxed
+        ? await runSandboxed(job, place.view, request.hosts, await probeOnce(), options)
+        : resultOf(await supervise({ ...job, cwd: place.cwd }), []);
+      return { ...result, output: options.redact?.(result.output) ?? result.output };
     },
   };
 }

@@ -31,6 +31,7 @@ export interface InspectContext {
 
 export interface ToolContext extends InspectContext {
   runId: string;
+  scope: { orgId: string; projectId: string };
   /** Unique in the run, safe as a file name, and the same when the call is redone. */
   callId: string;
   /** The same every time that this call is sent. */

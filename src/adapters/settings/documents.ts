@@ -1,0 +1,90 @@
+import { readFile, stat, writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { messageOf, ReeveError } from "../../domain/errors.ts";
+import { InvalidInput, type Path } from "../../domain/parse.ts";
+import type { UserFiles } from "../../domain/ports/files.ts";
+
+const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
+
+const REASONS: Record<string, string> = {
+  ENOENT: "there is no such file",
+  ENOTDIR: "there is no such file",
+  EISDIR: "it is a folder",
+  EACCES: "permission is denied",
+  ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text; save it as UTF-8",
+};
+
+export function codeOf(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "";
+}
+
+/** Undefined if there is no such file. */
+export async function readText(path: string): Promise<string | undefined> {
+  try {
+    if ((await stat(path)).size > MAX_DOCUMENT_BYTES) throw new Error("it is over the limit of 32 MB");
+    return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR"].includes(codeOf(error))) return undefined;
+    throw new ReeveError("invalid", `${path} cannot be read: ${REASONS[codeOf(error)] ?? messageOf(error)}.`);
+  }
+}
+
+/** Reads YAML, of which JSON is a part, and gives any problem with the value its line. */
+export async function parseDocument<T>(
+  name: string,
+  text: string,
+  parse: (value: unknown) => T | Promise<T>,
+): Promise<T> {
+  const yaml = await import("yaml");
+  const lineCounter = new yaml.LineCounter();
+  const document = yaml.parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const refuse = (message: string): ReeveError =>
+    new ReeveError("invalid", `${name} is not valid YAML or JSON: ${message}`);
+  const [error] = [...document.errors, ...document.warnings];
+  if (error) {
+    const hint = error.code === "BLOCK_AS_IMPLICIT_KEY" ? ". Put quotes around text that holds a colon" : "";
+    throw refuse(`line ${lineCounter.linePos(error.pos[0]).line}: ${error.message}${hint}`);
+  }
+
+  const lineOf = (path: Path): number | undefined => {
+    const node = document.getIn(path, true);
+    if (yaml.isNode(node) && node.range) return lineCounter.linePos(node.range[0]).line;
+    return path.length > 0 ? lineOf(path.slice(0, -1)) : undefined;
+  };
+  let value: unknown;
+  try {
+    value = document.toJS({ maxAliasCount: 20_000 });
+  } catch (cause) {
+    throw refuse(messageOf(cause));
+  }
+  try {
+    return await parse(value);
+  } catch (cause) {
+    throw cause instanceof InvalidInput ? new InvalidInput(name, cause.problems, lineOf) : cause;
+  }
+}
+
+/** Relative paths are taken from `folder`. */
+export function userFiles(folder: string): UserFiles {
+  return {
+    async readDocument(path, parse) {
+      const text = await readText(resolve(folder, path));
+      if (text === undefined) throw new ReeveError("invalid", `${path} cannot be read: ${REASONS.ENOENT}.`);
+      if (text.trim() === "") throw new ReeveError("invalid", `${path} is empty.`);
+      return parseDocument(path, text, parse);
+    },
+
+    async create(path, bytes) {
+      const target = resolve(folder, path);
+      try {
+        await writeFile(target, bytes, { flag: "wx", flush: true });
+      } catch (error) {
+        if (codeOf(error) !== "EEXIST")
+          throw new ReeveError("invalid", `${path} cannot be written: ${messageOf(error)}.`);
+        if (!(await readFile(target)).equals(bytes))
+          throw new ReeveError("conflict", `${path} already exists. Name another file.`);
+      }
+      return target;
+    },
+  };
+}

@@ -1,0 +1,141 @@
+import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from "kysely";
+import { ReeveError } from "../../domain/errors.ts";
+import type { Database, Dialect } from "./dialect.ts";
+
+type Migration = (db: Database, dialect: Dialect) => Promise<void>;
+
+const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
+const key = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull().primaryKey();
+
+function scoped(table: CreateTableBuilder<string, string>): CreateTableBuilder<string, string> {
+  return table.addColumn("org_id", "text", required).addColumn("project_id", "text", required);
+}
+
+async function createJournal(db: Database, dialect: Dialect): Promise<void> {
+  await scoped(db.schema.createTable("streams").addColumn("id", "text", key))
+    .addColumn("seq", "bigint", required)
+    .addColumn("hash", "text", required)
+    .addColumn("epoch", "bigint", required)
+    .execute();
+  await db.schema
+    .createTable("events")
+    .addColumn("stream", "text", required)
+    .addColumn("seq", "bigint", required)
+    .addColumn("at", "bigint", required)
+    .addColumn("type", "text", required)
+    .addColumn("trust", "text", required)
+    .addColumn("body", "text", required)
+    .addColumn("blob", "text")
+    .addColumn("hash", "text", required)
+    .addPrimaryKeyConstraint("events_key", ["stream", "seq"])
+    .execute();
+  await db.schema
+    .createTable("blobs")
+    .addColumn("hash", "text", key)
+    .addColumn("bytes", dialect.bytesType, required)
+    .execute();
+}
+
+async function createRuns(db: Database, dialect: Dialect): Promise<void> {
+  await scoped(db.schema.createTable("runs").addColumn("id", "text", key))
+    .addColumn("status", "text", required)
+    .addColumn("work_item_id", "text")
+    .addColumn("idempotency_key", "text")
+    .addColumn("fingerprint", "text")
+    .addColumn("created_at", "bigint", required)
+    .addColumn("runnable", "integer", required)
+    .addColumn("lease_owner", "text")
+    .addColumn("lease_until", "bigint", required)
+    .addColumn("needs", "text", required)
+    .addColumn("summary", "text", required)
+    .execute();
+  await sql`create index runs_by_age on runs (org_id, created_at)`.execute(db);
+  // Partial, so that finished and waiting runs add nothing to what a sweep or a start has to read.
+  await sql`create index runs_to_drive on runs (created_at) where runnable = 1`.execute(db);
+  await sql`create index runs_by_item on runs (work_item_id) where work_item_id is not null`.execute(db);
+  await sql`create unique index runs_by_key on runs (org_id, idempotency_key) where idempotency_key is not null`.execute(
+    db,
+  );
+
+  await dialect
+    .withCounter(db.schema.createTable("signals"), "id")
+    .addColumn("run_id", "text", required)
+    .addColumn("body", "text", required)
+    .execute();
+  await sql`create index signals_by_run on signals (run_id)`.execute(db);
+}
+
+async function createLists(db: Database, dialect: Dialect): Promise<void> {
+  await scoped(db.schema.createTable("plans").addColumn("id", "text", key))
+    .addColumn("status", "text", required)
+    .addColumn("created_at", "bigint", required)
+    .addColumn("summary", "text", required)
+    .execute();
+  await sql`create index plans_by_age on plans (org_id, created_at)`.execute(db);
+
+  await scoped(dialect.withCounter(db.schema.createTable("inbox"), "position"))
+    .addColumn("id", "text", (column) => column.notNull().unique())
+    .addColumn("run_id", "text", required)
+    .addColumn("status", "text", required)
+    .addColumn("created_at", "bigint", required)
+    .addColumn("entry", "text", required)
+    .execute();
+  await sql`create index inbox_open on inbox (org_id, run_id) where status = 'open'`.execute(db);
+
+  await scoped(dialect.withCounter(db.schema.createTable("memories"), "position"))
+    .addColumn("id", "text", (column) => column.notNull().unique())
+    .addColumn("trust", "text", required)
+    .addColumn("text", "text", required)
+    .addColumn("entry", "text", required)
+    .execute();
+  await dialect.createTextIndex(db, "memories");
+}
+
+/** A migration's version is its place here, from 1. One that has been released is never changed. */
+const MIGRATIONS: readonly Migration[] = [
+  async (db, dialect) => {
+    await createJournal(db, dialect);
+    await createRuns(db, dialect);
+    await createLists(db, dialect);
+  },
+];
+
+async function versionOf(db: Database): Promise<number> {
+  const tables = await db.introspection.getTables();
+  if (!tables.some(({ name }) => name === "migrations")) return 0;
+  const latest = await db
+    .selectFrom("migrations")
+    .select("version")
+    .orderBy("version", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  const version = latest?.version ?? 0;
+  if (version <= MIGRATIONS.length) return version;
+  throw new ReeveError(
+    "failed",
+    `The database has format ${version}, and this Reeve reads up to ${MIGRATIONS.length}. Upgrade Reeve; nothing was changed.`,
+  );
+}
+
+/** All in one transaction, which also keeps two processes from migrating at once. */
+export async function migrate(dialect: Dialect): Promise<void> {
+  if ((await versionOf(dialect.reader)) === MIGRATIONS.length) return;
+  const apply = async (db: Database): Promise<void> => {
+    await db.schema
+      .createTable("migrations")
+      .ifNotExists()
+      .addColumn("version", "integer", key)
+      .addColumn("applied_at", "bigint", required)
+      .execute();
+    const from = await versionOf(db);
+    for (const [index, migration] of MIGRATIONS.entries()) {
+      if (index < from) continue;
+      await migration(db, dialect);
+      await db
+        .insertInto("migrations")
+        .values({ version: index + 1, applied_at: Date.now() })
+        .execute();
+    }
+  };
+  await dialect.transaction(apply, { flush: true });
+}

@@ -1,0 +1,142 @@
+import { sql } from "kysely";
+import { isActive, RUN_STATUSES } from "../../domain/execution-control.ts";
+import type { InboxEntry } from "../../domain/inbox.ts";
+import type { ListQuery, StoredSignal, StoreReads } from "../../domain/ports/store.ts";
+import type { Database, Dialect } from "./dialect.ts";
+import { prepared } from "./prepared.ts";
+
+const MAX_QUERY_WORDS = 32;
+const MAX_SWEPT = 1000;
+
+const selectHead = prepared((db, { id }: { id: string }) =>
+  db.selectFrom("streams").select(["id as stream", "seq", "hash", "epoch"]).where("id", "=", id),
+);
+
+const selectRun = prepared((db, { id }: { id: string }) =>
+  db.selectFrom("runs").select(["summary", "needs", "runnable", "lease_until"]).where("id", "=", id),
+);
+
+const selectSignals = prepared((db, { runId }: { runId: string }) =>
+  db.selectFrom("signals").selectAll().where("run_id", "=", runId).orderBy("id"),
+);
+
+const selectHeldSignals = prepared((db, { owner }: { owner: string }) =>
+  db
+    .selectFrom("signals")
+    .selectAll()
+    .where((eb) => eb(eb.selectFrom("runs").select("lease_owner").whereRef("runs.id", "=", "run_id"), "=", owner))
+    .orderBy("id"),
+);
+
+const selectUnattended = prepared((db, { now }: { now: number }) =>
+  db
+    .selectFrom("runs")
+    .select(["id", "needs"])
+    // A literal, so that the partial index applies.
+    .where("runnable", "=", sql.lit(1))
+    .where("lease_until", "<=", now)
+    .orderBy("created_at")
+    .limit(MAX_SWEPT),
+);
+
+function toSignal({ id, run_id, body }: { id: number; run_id: string; body: string }): StoredSignal {
+  return { id, runId: run_id, signal: JSON.parse(body) };
+}
+
+export function reads(db: Database, dialect: Dialect): StoreReads {
+  async function list<Summary>(
+    table: "runs" | "plans",
+    { orgId, projectId, status, limit }: ListQuery<string>,
+  ): Promise<Summary[]> {
+    let query = db.selectFrom(table).select("summary").where("org_id", "=", orgId);
+    if (projectId) query = query.where("project_id", "=", projectId);
+    if (status) query = query.where(sql.ref("status"), "=", status);
+    const rows = await query.orderBy("created_at", "desc").limit(limit).execute();
+    return rows.map(({ summary }) => JSON.parse(summary));
+  }
+
+  return {
+    head: async (id) => (await selectHead(db, { id })).rows[0],
+
+    async records(stream, afterSeq, limit) {
+      const rows = await db
+        .selectFrom("events")
+        .leftJoin("blobs", "blobs.hash", "events.blob")
+        .select(["seq", "at", "type", "trust", "body", "events.hash", "blob", "bytes"])
+        .where("stream", "=", stream)
+        .where("seq", ">", afterSeq)
+        .orderBy("seq")
+        .limit(limit)
+        .execute();
+      return rows.map(({ blob, bytes, ...record }) =>
+        blob && bytes ? { ...record, blob: { hash: blob, bytes } } : record,
+      );
+    },
+
+    blob: async (hash) =>
+      (await db.selectFrom("blobs").select("bytes").where("hash", "=", hash).executeTakeFirst())?.bytes,
+
+    async run(id) {
+      const [row] = (await selectRun(db, { id })).rows;
+      if (!row) return undefined;
+      return {
+        summary: JSON.parse(row.summary),
+        needs: JSON.parse(row.needs),
+        runnable: row.runnable === 1,
+        leaseUntil: row.lease_until,
+      };
+    },
+
+    runs: (query) => list("runs", query),
+    plans: (query) => list("plans", query),
+
+    runByKey: (orgId, key) =>
+      db
+        .selectFrom("runs")
+        .select(["id", "fingerprint"])
+        .where("org_id", "=", orgId)
+        .where("idempotency_key", "=", key)
+        .$narrowType<{ fingerprint: string }>()
+        .executeTakeFirst(),
+
+    async activeRunOn({ orgId, projectId }, workItemId) {
+      const row = await db
+        .selectFrom("runs")
+        .select("id")
+        .where("work_item_id", "=", workItemId)
+        .where("org_id", "=", orgId)
+        .where("project_id", "=", projectId)
+        .where("status", "in", RUN_STATUSES.filter(isActive))
+        .executeTakeFirst();
+      return row?.id;
+    },
+
+    async unattendedRuns(now) {
+      return (await selectUnattended(db, { now })).rows.map(({ id, needs }) => ({ id, needs: JSON.parse(needs) }));
+    },
+
+    signalsFor: async (runId) => (await selectSignals(db, { runId })).rows.map(toSignal),
+    signalsHeldBy: async (owner) => (await selectHeldSignals(db, { owner })).rows.map(toSignal),
+
+    async inboxEntry(id) {
+      const row = await db.selectFrom("inbox").selectAll().where("id", "=", id).executeTakeFirst();
+      return row && { ...JSON.parse(row.entry), status: row.status, orgId: row.org_id, projectId: row.project_id };
+    },
+
+    async openInbox(orgId, runId) {
+      let query = db
+        .selectFrom("inbox")
+        .select("entry")
+        .where("status", "=", sql.lit("open"))
+        .where("org_id", "=", orgId);
+      if (runId) query = query.where("run_id", "=", runId);
+      return (await query.orderBy("position").execute()).map(({ entry }): InboxEntry => JSON.parse(entry));
+    },
+
+    async recall({ text, ...query }) {
+      const words = (text.match(/[\p{L}\p{N}]+/gu) ?? []).slice(0, MAX_QUERY_WORDS);
+      if (words.length === 0) return [];
+      return (await dialect.searchText(db, "memories", { ...query, words })).map((entry) => JSON.parse(entry));
+    },
+  };
+}

@@ -1,0 +1,176 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import type Sqlite from "better-sqlite3";
+import {
+  type CompiledQuery,
+  type DatabaseConnection,
+  DummyDriver,
+  Kysely,
+  type QueryResult,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+  sql,
+} from "kysely";
+import { messageOf, ReeveError } from "../../domain/errors.ts";
+import type { Database, Dialect } from "./dialect.ts";
+import type { Tables } from "./tables.ts";
+
+/** Under the lease, so that a process waiting for the lock does not lose its runs meanwhile. */
+const BUSY_TIMEOUT_MS = 2000;
+const OPEN_TIMEOUT_MS = 10_000;
+const MAX_CACHED_STATEMENTS = 500;
+
+/** Version 13 ships its binaries but needs Node-API 10; version 12 covers Node 20. */
+function loadSqlite(): typeof Sqlite {
+  return createRequire(import.meta.url)(
+    Number(process.versions.napi) >= 10 ? "better-sqlite3" : "better-sqlite3-node20",
+  );
+}
+
+function explained(error: unknown, file: string): unknown {
+  const code = error instanceof Error && "code" in error ? String(error.code) : "";
+  if (!/^SQLITE_(FULL|IOERR|BUSY|LOCKED|CANTOPEN|READONLY|NOTADB|CORRUPT|NOMEM|PROTOCOL)/.test(code)) return error;
+  return new ReeveError("failed", `The database ${file} cannot be used: ${messageOf(error)}.`, { cause: error });
+}
+
+function connect(file: string): Sqlite.Database {
+  try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    // SQLite gives its side files the mode of this one.
+    closeSync(openSync(file, "a", 0o600));
+  } catch (cause) {
+    throw new ReeveError(
+      "invalid",
+      `Reeve's data folder ${dirname(file)} cannot be used (${messageOf(cause)}). Set REEVE_HOME.`,
+    );
+  }
+  try {
+    const connection = new (loadSqlite())(file, { timeout: BUSY_TIMEOUT_MS });
+    // Switching a new file to WAL does not wait for another process that is doing the same.
+    for (const deadline = Date.now() + OPEN_TIMEOUT_MS; ; ) {
+      try {
+        connection.pragma("journal_mode = WAL");
+        return connection;
+      } catch (error) {
+        if (!messageOf(error).includes("locked") || Date.now() > deadline) throw error;
+      }
+    }
+  } catch (error) {
+    const known = explained(error, file);
+    if (known instanceof ReeveError) throw known;
+    const fix = "Reinstall Reeve with install scripts allowed, or use Node 22 or later.";
+    throw new ReeveError(
+      "failed",
+      `SQLite could not be loaded on Node ${process.version}: ${messageOf(error).split("\n")[0]}. ${fix}`,
+    );
+  }
+}
+
+type Run = <Row>(query: Pick<CompiledQuery, "sql" | "parameters">) => QueryResult<Row>;
+
+/** Kysely's own SQLite driver prepares each statement anew; this keeps them. */
+function statementRunner(connection: Sqlite.Database, file: string): Run {
+  const statements = new Map<string, Sqlite.Statement>();
+  return <Row>({ sql: text, parameters }: Pick<CompiledQuery, "sql" | "parameters">): QueryResult<Row> => {
+    if (!connection.open) throw new ReeveError("failed", "This Reeve instance has been closed.");
+    try {
+      const statement = statements.get(text) ?? connection.prepare(text);
+      if (statements.size < MAX_CACHED_STATEMENTS) statements.set(text, statement);
+      if (statement.reader) return { rows: statement.all(parameters) as Row[] };
+      return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+    } catch (error) {
+      throw explained(error, file);
+    }
+  };
+}
+
+function kyselyOver(run: Run): Database {
+  const connection: DatabaseConnection = {
+    executeQuery: async (query) => run(query),
+    async *streamQuery(query) {
+      yield run(query);
+    },
+  };
+  return new Kysely<Tables>({
+    dialect: {
+      createAdapter: () => new SqliteAdapter(),
+      createDriver: () => Object.assign(new DummyDriver(), { acquireConnection: async () => connection }),
+      createIntrospector: (db) => new SqliteIntrospector(db),
+      createQueryCompiler: () => new SqliteQueryCompiler(),
+    },
+  });
+}
+
+export function openSqlite(file: string): Dialect {
+  const writing = connect(file);
+  const reading = connect(file);
+  const write = statementRunner(writing, file);
+  const exec = (text: string): unknown => write({ sql: text, parameters: [] });
+  // Some errors, a full disk among them, end the transaction. A later statement would then commit on its own.
+  const writer = kyselyOver((query) => {
+    if (writing.open && !writing.inTransaction)
+      throw new ReeveError("failed", `A write to the database ${file} was rolled back.`);
+    return write(query);
+  });
+  let flushing: boolean | undefined;
+  let last: Promise<unknown> = Promise.resolve();
+
+  async function transaction<T>(work: (db: Database) => Promise<T>, flush: boolean): Promise<T> {
+    // In WAL mode, NORMAL survives a killed process, and FULL also syncs all that came before.
+    if (flush !== flushing && writing.open) writing.pragma(`synchronous = ${flush ? "FULL" : "NORMAL"}`);
+    flushing = flush;
+    exec("begin immediate");
+    try {
+      const result = await work(writer);
+      exec("commit");
+      return result;
+    } finally {
+      if (writing.open && writing.inTransaction) exec("rollback");
+    }
+  }
+
+  return {
+    reader: kyselyOver(statementRunner(reading, file)),
+
+    transaction(work, { flush }) {
+      const next = last.then(() => transaction(work, flush));
+      last = next.catch(() => {});
+      return next;
+    },
+
+    bytesType: "blob",
+    withCounter: (table, column) =>
+      table.addColumn(column, "integer", (counter) => counter.primaryKey().autoIncrement()),
+
+    async createTextIndex(db, table) {
+      const index = `${table}_text`;
+      const add = `insert into ${index} (rowid, text) values (new.position, new.text);`;
+      const drop = `insert into ${index} (${index}, rowid, text) values ('delete', old.position, old.text);`;
+      for (const statement of [
+        `create virtual table ${index} using fts5 (text, content = ${table}, content_rowid = position, tokenize = 'porter unicode61')`,
+        `create trigger ${index}_add after insert on ${table} begin ${add} end`,
+        `create trigger ${index}_change after update of text on ${table} begin ${drop} ${add} end`,
+        `create trigger ${index}_drop after delete on ${table} begin ${drop} end`,
+      ]) {
+        await sql.raw(statement).execute(db);
+      }
+    },
+
+    async searchText(db, table, { orgId, projectId, words, limit }) {
+      const index = sql.table(`${table}_text`);
+      const { rows } = await sql<{ entry: string }>`
+        select entry from ${index} join ${sql.table(table)} on position = ${index}.rowid
+        where ${index} match ${words.map((word) => `"${word}"`).join(" OR ")} and org_id = ${orgId} and project_id = ${projectId}
+        order by rank limit ${limit}`.execute(db);
+      return rows.map(({ entry }) => entry);
+    },
+
+    async close() {
+      await last;
+      reading.close();
+      writing.close();
+    },
+  };
+}

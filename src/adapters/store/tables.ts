@@ -1,0 +1,56 @@
+import type { Generated } from "kysely";
+import type { RunStatus } from "../../domain/execution-control.ts";
+import type { InboxStatus } from "../../domain/inbox.ts";
+import type { PlanStatus } from "../../domain/plan.ts";
+import type { Trust } from "../../domain/trust.ts";
+
+interface Scoped {
+  org_id: string;
+  project_id: string;
+}
+
+/**
+ * The journal is `streams`, `events` and `blobs`: one hash-chained stream for each run, each plan and each
+ * org's refused attempts. `runs`, `plans` and `inbox` follow from it and are written in the same commits, so
+ * that lists need no fold; `runs` also holds the lease. `signals` is what people have told a run and its
+ * driver has not yet journalled. Times are milliseconds, and JSON is stored as text, so its bytes never change.
+ */
+export interface Tables {
+  streams: Scoped & { id: string; seq: number; hash: string; epoch: number };
+  events: {
+    stream: string;
+    seq: number;
+    at: number;
+    type: string;
+    trust: Trust;
+    body: string;
+    blob: string | null;
+    hash: string;
+  };
+  blobs: { hash: string; bytes: Uint8Array };
+  runs: Scoped & {
+    id: string;
+    status: RunStatus;
+    work_item_id: string | null;
+    idempotency_key: string | null;
+    fingerprint: string | null;
+    created_at: number;
+    runnable: number;
+    lease_owner: string | null;
+    lease_until: number;
+    needs: string;
+    summary: string;
+  };
+  signals: { id: Generated<number>; run_id: string; body: string };
+  plans: Scoped & { id: string; status: PlanStatus; created_at: number; summary: string };
+  inbox: Scoped & {
+    id: string;
+    run_id: string;
+    status: InboxStatus;
+    created_at: number;
+    position: Generated<number>;
+    entry: string;
+  };
+  memories: Scoped & { position: Generated<number>; id: string; trust: Trust; text: string; entry: string };
+  migrations: { version: number; applied_at: number };
+}

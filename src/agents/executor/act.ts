@@ -1,0 +1,130 @@
+import { messageOf, present, ReeveError } from "../../domain/errors.ts";
+import type { CallOutcome, EventOf } from "../../domain/events.ts";
+import type { Json } from "../../domain/json.ts";
+import { parseInput } from "../../domain/parse.ts";
+import type { InspectContext, Settlement, Tool, ToolContext } from "../../domain/ports/tool.ts";
+import { type CallState, callOf, type RunState, workspaceSpecOf } from "../../domain/run-state.ts";
+import { inDoubt } from "./calls.ts";
+import type { Inspection } from "./inspection.ts";
+import type { ExecutorPorts } from "./ports.ts";
+
+const MAX_OUTPUT_CHARS = 32_000_000;
+
+export function pageCharsFor({ owner }: CallState): number {
+  return owner.kind === "thread" ? owner.thread.context.resultChars : Number.POSITIVE_INFINITY;
+}
+
+function inspectContext({ workspaces }: ExecutorPorts, { owner }: CallState, run: RunState): InspectContext {
+  const onBaseline = owner.kind === "script" && owner.purpose === "baseline";
+  return { workspace: () => workspaces.open({ ...workspaceSpecOf(run), ...(onBaseline && { mode: "baseline" }) }) };
+}
+
+export async function inspect(ports: ExecutorPorts, call: CallState, run: RunState): Promise<Inspection> {
+  try {
+    const tool = ports.tools.get(call.tool);
+    if (!tool) {
+      const offered = call.owner.kind === "thread" ? call.owner.thread.tools : [...ports.tools.keys()];
+      return {
+        valid: false,
+        reason: `There is no tool "${call.tool}". The tools are ${offered.slice(0, 40).join(", ")}.`,
+      };
+    }
+    if (call.malformed)
+      return { valid: false, reason: `The arguments of ${call.tool} are not valid JSON: ${call.malformed}` };
+    const input = parseInput(tool.input, call.args, `The input of ${call.tool}`);
+    const access = (await tool.inspect?.(input, inspectContext(ports, call, run))) ?? { kind: "external" };
+    return { valid: true, effect: tool.effect, access };
+  } catch (error) {
+    return { valid: false, reason: ports.redactor.text(messageOf(error)) };
+  }
+}
+
+function prepare(
+  ports: ExecutorPorts,
+  call: CallState,
+  run: RunState,
+  signal: AbortSignal,
+): { tool: Tool; input: unknown; context: ToolContext } {
+  const tool = ports.tools.get(call.tool);
+  if (!tool || !("run" in tool)) throw new ReeveError("failed", `This process has no tool "${call.tool}".`);
+  const { access, permit = { writable: false, hosts: [], sandboxed: true } } = present(
+    call.intent,
+    "the call's intent",
+  );
+  const context = {
+    ...inspectContext(ports, call, run),
+    runId: run.id,
+    scope: { orgId: run.request.orgId, projectId: run.request.projectId },
+    callId: call.id,
+    // A task keeps its key when a person retries it, since a call that reported an error may still have landed.
+    idempotencyKey: `${run.id}:${call.owner.kind === "task" ? `task:${call.owner.task.id}` : call.id}`,
+    signal,
+    access,
+    permit,
+    pageChars: pageCharsFor(call),
+    label: call.label,
+  };
+  return { tool, input: tool.input.parse(call.args), context };
+}
+
+function sourceOf({ tool, intent }: CallState): string {
+  const access = intent?.access;
+  if (access?.kind === "read" || access?.kind === "write") return `file:${access.target.path}`;
+  return access?.kind === "fetch" ? `url:${access.url}` : `tool:${tool}`;
+}
+
+/** What a tool gave, as the journal will hold it. A write whose output cannot be kept has still happened. */
+function asJson(output: unknown): Json {
+  try {
+    const text = JSON.stringify(output) ?? "null";
+    if (text.length <= MAX_OUTPUT_CHARS) return JSON.parse(text);
+    return `The call ended, but its output of ${text.length} characters is over the limit of ${MAX_OUTPUT_CHARS}.`;
+  } catch (error) {
+    return `The call ended, but its output is not JSON: ${messageOf(error)}`;
+  }
+}
+
+function outcomeOf({ tools, redactor }: ExecutorPorts, call: CallState, ok: boolean, output: unknown): CallOutcome {
+  // An error can quote what the tool read, even where its usual output is Reeve's own words.
+  const trust = (ok ? tools.get(call.tool)?.outputTrust : undefined) ?? "untrusted";
+  return { ok, trust, source: trust === "system" ? undefined : sourceOf(call), content: redactor.json(asJson(output)) };
+}
+
+/** Runs a call that the gate has allowed. */
+export async function act(
+  ports: ExecutorPorts,
+  intent: EventOf<"call:start">,
+  run: RunState,
+  signal: AbortSignal,
+): Promise<EventOf<"call:end">> {
+  const call = callOf(run, intent.call);
+  try {
+    const { tool, input, context } = prepare(ports, call, run, signal);
+    return { type: "call:end", call: call.id, ...outcomeOf(ports, call, true, await tool.run(input, context)) };
+  } catch (error) {
+    // An error after an abort does not say whether the call took effect, so it is no outcome.
+    signal.throwIfAborted();
+    return { type: "call:end", call: call.id, ...outcomeOf(ports, call, false, messageOf(error)) };
+  }
+}
+
+/** Asks the tool whether a write that was cut off took effect. If it cannot say, a person must. */
+export async function settle(
+  ports: ExecutorPorts,
+  intent: EventOf<"call:settle">,
+  run: RunState,
+  signal: AbortSignal,
+): Promise<EventOf<"call:end" | "call:redo" | "inbox:open">> {
+  const call = callOf(run, intent.call);
+  let found: Settlement | undefined;
+  try {
+    const { tool, input, context } = prepare(ports, call, run, signal);
+    found = await tool.settle?.(input, context);
+  } catch (error) {
+    signal.throwIfAborted();
+    return inDoubt(call, run, ` Its own check failed: ${ports.redactor.text(messageOf(error))}`);
+  }
+  if (found?.outcome === "happened")
+    return { type: "call:end", call: call.id, ...outcomeOf(ports, call, found.ok, found.output) };
+  return found?.outcome === "not_happened" ? { type: "call:redo", call: call.id } : inDoubt(call, run, "");
+}

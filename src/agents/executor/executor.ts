@@ -1,0 +1,57 @@
+import { messageOf } from "../../domain/errors.ts";
+import type { EventOf } from "../../domain/events.ts";
+import { type CallState, type RunState, workspaceSpecOf } from "../../domain/run-state.ts";
+import type { Advances, Agent } from "../agent.ts";
+import { act, inspect, settle } from "./act.ts";
+import { advanceCalls, beginControlCall, passGate, takeDecision } from "./calls.ts";
+import { advanceStage, setUp } from "./checks.ts";
+import { advanceTasks } from "./graph.ts";
+import type { Inspection } from "./inspection.ts";
+import { advanceThreads } from "./loop.ts";
+import type { ExecutorEmits, ExecutorPorts } from "./ports.ts";
+import { think } from "./think.ts";
+
+type Handles = "call:start" | "inbox:decide";
+type Performs = "model:request" | "call:start" | "call:settle" | "changes:capture";
+
+export interface Executor extends Agent<Handles, ExecutorEmits, Performs>, Advances<ExecutorEmits> {
+  /** Works out what a proposed call would touch. It changes nothing, so it needs no intent. */
+  inspect(call: CallState, run: RunState): Promise<Inspection>;
+  /** The only source of `call:start`, and so the only way to a tool. */
+  judge(call: CallState, inspection: Inspection, run: RunState): EventOf<ExecutorEmits>;
+}
+
+/** The Executor runs ready tasks and the think, act, observe loop. It alone holds models and tools. */
+export function createExecutor(ports: ExecutorPorts): Executor {
+  const { tools, workspaces } = ports;
+  return {
+    *advance(run) {
+      yield* advanceCalls(run);
+      if (run.stage === "working" && (yield* setUp(run))) yield* advanceTasks(run, tools);
+      yield* advanceThreads(run);
+      yield* advanceStage(run);
+    },
+
+    inspect: (call, run) => inspect(ports, call, run),
+    judge: passGate,
+
+    on: {
+      "call:start": (event, run) => beginControlCall(event, run, tools),
+      "inbox:decide": takeDecision,
+    },
+
+    perform: {
+      "model:request": (intent, run, signal) => think(ports, intent, run, signal),
+      "call:start": (intent, run, signal) => act(ports, intent, run, signal),
+      "call:settle": (intent, run, signal) => settle(ports, intent, run, signal),
+      async "changes:capture"(_, run) {
+        try {
+          const changes = await workspaces.capture(workspaceSpecOf(run), [...run.writtenPaths]);
+          return { type: "changes:record", content: changes ?? null };
+        } catch (error) {
+          return { type: "agent:error", agent: "executor", error: { kind: "internal", message: messageOf(error) } };
+        }
+      },
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import type { EventOf, LiveNote } from "../../domain/events.ts";
+import type { Models } from "../../domain/ports/model.ts";
+import type { Clock } from "../../domain/ports/system.ts";
+import type { Workspaces } from "../../domain/ports/workspace.ts";
+import type { Toolbox } from "../../domain/toolbox.ts";
+import type { Redactor } from "../../policy/redact.ts";
+
+export interface ExecutorPorts {
+  tools: Toolbox;
+  models: Models;
+  workspaces: Pick<Workspaces, "open" | "capture">;
+  redactor: Redactor;
+  clock: Clock;
+  announce(runId: string, note: LiveNote): void;
+}
+
+export type ExecutorEmits =
+  | "run:phase"
+  | "task:call"
+  | "task:expand"
+  | "task:end"
+  | "thread:start"
+  | "thread:note"
+  | "thread:compact"
+  | "thread:end"
+  | "model:request"
+  | "model:reply"
+  | "script:call"
+  | "call:start"
+  | "call:refuse"
+  | "call:end"
+  | "call:settle"
+  | "call:redo"
+  | "inbox:open"
+  | "inbox:withdraw"
+  | "changes:capture"
+  | "changes:record"
+  | "memory:store"
+  | "agent:error";
+
+export type Step = EventOf<ExecutorEmits>;
+export type Steps<Result = void> = Generator<Step, Result>;

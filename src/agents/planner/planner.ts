@@ -1,0 +1,60 @@
+import { type PlanDraft, planSchema, type Task } from "../../domain/plan.ts";
+import type { Tool } from "../../domain/ports/tool.ts";
+import { SUBMIT_PLAN } from "../../domain/results.ts";
+import type { RunState } from "../../domain/run-state.ts";
+import type { Label } from "../../domain/trust.ts";
+import { DEFAULT_AGENT, PLANNER_AGENT } from "../../knowledge/profiles.ts";
+import type { Agent } from "../agent.ts";
+
+export interface Planner extends Agent<"planner:decompose", "run:phase" | "executor:execute"> {
+  tools: Tool[];
+}
+
+export interface PlannerPorts {
+  /** Validates a planning run's plan and keeps it as a draft. Saving for the same run again adds nothing. */
+  saveDraft(runId: string, draft: PlanDraft, label: Label): Promise<{ id: string; version: number; summary: string }>;
+}
+
+/** The Planner turns intent into a task graph. To draft a new plan, its graph is one read-only task that explores. */
+export function createPlanner({ saveDraft }: PlannerPorts): Planner {
+  const submitPlan: Tool<PlanDraft> = {
+    name: SUBMIT_PLAN,
+    description: "Hand in the plan for a person to approve. This ends your work.",
+    input: planSchema,
+    // It changes only Reeve's own records, and is safe to redo.
+    effect: "read",
+    outputTrust: "system",
+    inspect: async () => ({ kind: "internal" }),
+    run: (draft, { runId, label }) => saveDraft(runId, draft, label),
+  };
+
+  return {
+    tools: [submitPlan],
+    on: {
+      *"planner:decompose"(_, run) {
+        const { intent, agent = DEFAULT_AGENT, task } = run.request;
+        yield { type: "run:phase", phase: intent === "plan_only" ? "planning" : "executing" };
+        if (intent === "plan_only")
+          yield { type: "executor:execute", content: lone("plan", PLANNER_AGENT, planningGoal(run)) };
+        else yield { type: "executor:execute", content: run.plan ? null : lone("task", agent, task) };
+      },
+    },
+    perform: {},
+  };
+}
+
+function lone(id: string, agent: string, goal: string): Task[] {
+  // What a person typed is text, even where it looks like a reference.
+  return [{ id, agent, goal: goal.replace(/\$\{\{[^{}]*\}\}/g, "$$$&"), dependencies: [] }];
+}
+
+function planningGoal({ request, plan }: RunState): string {
+  if (!plan) return request.task;
+  const { summary, tasks, checks, grant } = plan;
+  const { calls: _, ...written } = grant;
+  return [
+    request.task,
+    `This plan was drafted for it:\n${JSON.stringify({ summary, tasks, grant: written, checks })}`,
+    `Submit a revised plan that follows this feedback:\n${request.feedback}`,
+  ].join("\n\n");
+}

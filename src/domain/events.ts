@@ -1,0 +1,157 @@
+import type { Budget } from "./budget.ts";
+import type { Decision, InboxRequest } from "./inbox.ts";
+import type { Json } from "./json.ts";
+import type { Task } from "./plan.ts";
+import type { ModelErrorKind, ModelReply, ReplyPart } from "./ports/model.ts";
+import type { Access, Effect, Permit } from "./ports/tool.ts";
+import type { ChangeSet, FileChange } from "./ports/workspace.ts";
+import type { ResolvedRequest, RunPlan, RunSettings } from "./request.ts";
+import type { Label, Trust } from "./trust.ts";
+
+export type AgentName = "core" | "guardian" | "planner" | "executor" | "memory";
+export type Phase = "planning" | "clarifying" | "executing" | "testing" | "fixing" | "verifying" | "completed";
+
+export interface Failure {
+  kind: "model" | "budget" | "repetition" | "task" | "denied" | "cancelled" | "checks" | "crash" | "internal";
+  message: string;
+}
+
+/** A failed model call, which Core may be able to recover from. */
+export interface ModelFailure {
+  kind: ModelErrorKind;
+  message: string;
+  retryAfterMs?: number;
+}
+
+export type AgentError = { agent: AgentName } & (
+  | { thread: string; error: ModelFailure }
+  | { thread?: undefined; error: Failure }
+);
+
+export interface Assessment {
+  safe: boolean;
+  riskScore: number;
+  threats: string[];
+}
+
+export interface CallOutcome {
+  ok: boolean;
+  /** The output, or what went wrong. */
+  content: Json;
+  trust: Trust;
+  /** Such as `file:README.md`. Absent when Reeve wrote the content itself. */
+  source?: string;
+}
+
+/** The commands that Reeve runs for itself. `baseline` runs on the files as they were before the run. */
+export type ScriptPurpose = "setup" | "check" | "baseline";
+
+export type ReplyProblem = "empty" | "cut_off" | "imitated_call" | "refusal";
+
+export type Delivered =
+  | { output: "local_sync"; edits: FileChange[] }
+  | { output: "branch"; branch: string; commit: string }
+  | { output: "patch"; file: string };
+
+/**
+ * Everything that can happen to a run. The journal stores these and nothing else, so a change here is a
+ * change of the stored format. A large `content` is kept in a blob.
+ */
+export type RunEvent =
+  // The run as a whole.
+  | { type: "run:create"; request: ResolvedRequest; settings: RunSettings; content: RunPlan | null }
+  /** Opens each stretch of work. Whatever was in flight before it was cut off. */
+  | { type: "run:resume"; cause: "start" | "wake" | "crash" | "person"; by?: string }
+  | { type: "run:phase"; phase: Exclude<Phase, "clarifying" | "completed"> }
+  | { type: "run:steer"; text: string; by: string }
+  | { type: "run:pause"; by: string; failure?: Failure }
+  | { type: "run:cancel"; by: string }
+  | { type: "run:retry"; by: string; skip: string[]; budget?: Partial<Budget> }
+  | { type: "run:fail"; failure: Failure }
+  | { type: "run:complete"; content: string }
+  // The pipeline between the five agents.
+  | { type: "guardian:assess"; trust: Trust; content: string }
+  | ({ type: "core:guardian_result" } & Assessment)
+  | { type: "planner:decompose" }
+  /** `content` is null for the approved plan's own graph, which the journal already holds. */
+  | { type: "executor:execute"; content: Task[] | null }
+  | { type: "memory:store"; trust: Trust; sources: readonly string[] }
+  | { type: "core:aggregate" }
+  | ({ type: "agent:error" } & AgentError)
+  | { type: "audit:log"; action: "agent_error"; agent: AgentName; error: string }
+  | ({ type: "core:agent_failure" } & AgentError)
+  | { type: "core:recover"; thread: string; action: "retry" | "fallback" | "compact"; delayMs: number }
+  // Tasks.
+  | { type: "task:call"; task: string; call: string; tool: string; label: Label; content: Json }
+  | { type: "task:expand"; task: string; label: Label; content: Json[] }
+  | { type: "task:end"; task: string; status: "completed" | "skipped"; reason?: string }
+  | { type: "task:end"; task: string; status: "failed" | "blocked" | "cancelled"; failure: Failure }
+  // An agent's conversation, for a task or for a call that delegates.
+  | {
+      type: "thread:start";
+      thread: string;
+      task: string;
+      parentCall?: string;
+      agent: string;
+      tools: string[];
+      readOnly: boolean;
+      label: Label;
+      content: { system: string; goal: string };
+    }
+  | { type: "thread:note"; thread: string; kind: "repair" | "repetition" | "fix"; content: string }
+  | { type: "thread:compact"; thread: string; keep: number; resultChars: number; content: string[] }
+  | { type: "thread:end"; thread: string; failure?: Failure }
+  | { type: "model:request"; thread: string; model: string; delayMs?: number }
+  | ({ type: "model:reply"; thread: string; trust: Trust; problem?: ReplyProblem; content: ReplyPart[] } & Pick<
+      ModelReply,
+      "usage" | "usd" | "window"
+    >)
+  // Tool calls. `call:start` is the gate's verdict and the intent in one.
+  | { type: "script:call"; call: string; purpose: ScriptPurpose; command: string }
+  | { type: "call:start"; call: string; rule: string; effect: Effect; access: Access; permit?: Permit }
+  | { type: "call:refuse"; call: string; rule: string; content: string }
+  | ({ type: "call:end"; call: string } & CallOutcome)
+  | { type: "call:settle"; call: string }
+  | { type: "call:redo"; call: string }
+  /** An outcome that came after its process had lost or left the run. */
+  | ({ type: "call:evidence"; call: string } & CallOutcome)
+  // People.
+  | { type: "inbox:open"; content: InboxRequest }
+  | { type: "inbox:decide"; entry: string; call?: string; decision: Decision; by: string }
+  | { type: "inbox:withdraw"; entry: string }
+  // The result, and its way to the user.
+  | { type: "changes:capture" }
+  | { type: "changes:record"; content: ChangeSet | null }
+  | { type: "output:begin"; action: "apply" | "undo"; by: string; content: FileChange[] }
+  | { type: "output:apply"; by: string; content: Delivered }
+  | { type: "output:undo"; by: string }
+  | { type: "copy:remove" };
+
+export type EventType = RunEvent["type"];
+export type EventOf<Type extends EventType> = Extract<RunEvent, { type: Type }>;
+
+/** What other processes, and people, tell a run. It is stored first, and the run's driver then journals it. */
+export type Signal =
+  | EventOf<"run:steer" | "run:pause" | "run:cancel" | "run:retry" | "inbox:decide" | "call:evidence">
+  | { type: "run:resume"; cause: "person"; by: string }
+  | { type: "task:cancel"; task: string; by: string };
+
+/** An attempt that belongs to no run or plan, in the org's own stream. */
+export interface AuditEvent {
+  type: "audit:refused";
+  action: string;
+  by: string;
+  surface: string;
+  code: string;
+  reason: string;
+}
+
+/** An event as the journal holds it. */
+export interface Recorded<Event = RunEvent> {
+  seq: number;
+  at: number;
+  event: Event;
+}
+
+/** Never stored, and dropped if the reader falls behind. */
+export type LiveNote = { type: "text"; thread: string; text: string } | { type: "notice"; text: string };

@@ -1,0 +1,121 @@
+import type { Signal } from "../events.ts";
+import type { RunStatus } from "../execution-control.ts";
+import type { InboxEntry, InboxStatus } from "../inbox.ts";
+import type { MemoryEntry, MemoryQuery } from "../memory.ts";
+import type { Trust } from "../trust.ts";
+import type { PlanSummary, RunSummary } from "../views.ts";
+
+export interface Scope {
+  orgId: string;
+  projectId: string;
+}
+
+/** The end of a stream. `epoch` goes up each time a process takes the stream over. */
+export interface StreamHead {
+  stream: string;
+  seq: number;
+  hash: string;
+  epoch: number;
+}
+
+export interface JournalRecord {
+  seq: number;
+  at: number;
+  type: string;
+  trust: Trust;
+  /** JSON text. The hash is over these very bytes. */
+  body: string;
+  /** The event's large content, which `body` leaves out. */
+  blob?: { hash: string; bytes: Uint8Array };
+  hash: string;
+}
+
+/** What a process must have to drive a run. */
+export interface RunNeeds {
+  tools: string[];
+  models: string[];
+}
+
+export interface RunRow {
+  summary: RunSummary;
+  needs: RunNeeds;
+  /** Whether it has work to do or signals to read. A run that waits for a person has neither. */
+  runnable: boolean;
+  leaseUntil: number;
+}
+
+export interface NewRun {
+  summary: RunSummary;
+  needs: RunNeeds;
+  idempotency?: { key: string; fingerprint: string };
+}
+
+export interface Lease {
+  owner: string;
+  until: number;
+}
+
+export interface StoredSignal {
+  id: number;
+  runId: string;
+  signal: Signal;
+}
+
+export interface ListQuery<Status> {
+  orgId: string;
+  projectId?: string;
+  status?: Status;
+  limit: number;
+}
+
+export interface StoreReads {
+  head(stream: string): Promise<StreamHead | undefined>;
+  records(stream: string, afterSeq: number, limit: number): Promise<JournalRecord[]>;
+  blob(hash: string): Promise<Uint8Array | undefined>;
+  run(id: string): Promise<RunRow | undefined>;
+  runs(query: ListQuery<RunStatus>): Promise<RunSummary[]>;
+  runByKey(orgId: string, key: string): Promise<{ id: string; fingerprint: string } | undefined>;
+  activeRunOn(scope: Scope, workItemId: string): Promise<string | undefined>;
+  /** Runnable runs whose lease has run out, oldest first. */
+  unattendedRuns(now: number): Promise<{ id: string; needs: RunNeeds }[]>;
+  signalsFor(runId: string): Promise<StoredSignal[]>;
+  /** The signals of every run that `owner` holds. */
+  signalsHeldBy(owner: string): Promise<StoredSignal[]>;
+  plans(query: ListQuery<PlanSummary["status"]>): Promise<PlanSummary[]>;
+  inboxEntry(id: string): Promise<(InboxEntry & Scope) | undefined>;
+  openInbox(orgId: string, runId?: string): Promise<InboxEntry[]>;
+  recall(query: MemoryQuery): Promise<MemoryEntry[]>;
+}
+
+export interface Transaction extends StoreReads {
+  /** Runs `work` so that, if it throws, only its own writes are undone. */
+  isolate<T>(work: () => Promise<T>): Promise<T>;
+  createStream(head: StreamHead, scope: Scope): Promise<void>;
+  /** Appends only if the stream is still at `from`'s sequence and epoch, and says whether it was. */
+  append(from: StreamHead, records: readonly JournalRecord[]): Promise<boolean>;
+  putBlob(hash: string, bytes: Uint8Array): Promise<void>;
+
+  createRun(run: NewRun, lease: Lease): Promise<void>;
+  updateRun(summary: RunSummary): Promise<void>;
+  /** Takes a run whose lease has run out and raises its epoch. `crashed` says that the last owner never let go. */
+  claimRun(id: string, lease: Lease, now: number): Promise<{ crashed: boolean } | undefined>;
+  /** Returns the runs among `ids` that the owner still holds. */
+  renewLeases(ids: readonly string[], lease: Lease): Promise<string[]>;
+  /** The run stays runnable if it has `moreToDo`, or a signal that has not been read. */
+  releaseRun(id: string, moreToDo: boolean): Promise<void>;
+  addSignal(runId: string, signal: Signal): Promise<void>;
+  removeSignals(ids: readonly number[]): Promise<void>;
+
+  savePlan(summary: PlanSummary): Promise<void>;
+  addInboxEntry(entry: InboxEntry, scope: Scope): Promise<void>;
+  /** Says whether the entry was still open. */
+  closeInboxEntry(id: string, status: Exclude<InboxStatus, "open">): Promise<boolean>;
+  saveMemory(entry: MemoryEntry): Promise<void>;
+}
+
+export interface Store {
+  readonly read: StoreReads;
+  /** With `flush`, the writes are on disk when it resolves. Without, they survive a killed process. */
+  transaction<T>(work: (tx: Transaction) => Promise<T>, options: { flush: boolean }): Promise<T>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,76 @@
+import type { Budget } from "./budget.ts";
+import type { Plan, PlanApproval } from "./plan.ts";
+import type { Source, WorkspaceSettings } from "./ports/workspace.ts";
+import type { Label, Trust } from "./trust.ts";
+
+export const MODES = ["isolated", "direct"] as const;
+export const OUTPUTS = ["local_sync", "branch", "patch"] as const;
+export type Mode = (typeof MODES)[number];
+export type Output = (typeof OUTPUTS)[number];
+export type Intent = "execute" | "plan_only";
+export type Surface = "cli" | "library";
+
+/** Who is calling, as the surface established it. */
+export interface Principal {
+  id: string;
+  orgId: string;
+  trust: Trust;
+}
+
+/** Every start, from any surface, becomes one of these. What it leaves out, the gateway resolves. */
+export interface ExecutionRequest {
+  task: string;
+  intent: Intent;
+  surface: Surface;
+  principal: Principal;
+  orgId: string;
+  projectId?: string;
+  workItemId?: string;
+  source?: { location: string; ref?: string };
+  mode?: Mode;
+  output?: Output;
+  agent?: string;
+  model?: string;
+  budget?: Partial<Budget>;
+  chat?: { conversationId: string; messageId: string };
+  /** The plan to execute, or with `plan_only`, the plan to revise. */
+  planId?: string;
+  approval?: PlanApproval;
+  /** What the person wants changed in the plan. */
+  feedback?: string;
+  idempotencyKey?: string;
+}
+
+export interface ResolvedRequest extends Omit<ExecutionRequest, "source" | "budget"> {
+  projectId: string;
+  source: Source;
+  mode: Mode;
+  output: Output;
+  budget: Budget;
+  /** The rules that let it start. */
+  policy: { decision: "allow"; rules: string[] };
+}
+
+export interface Concurrency {
+  calls: number;
+  commands: number;
+  agents: number;
+}
+
+/** The settings that a run was started with, kept so that any process carries it on in the same way. */
+export interface RunSettings {
+  /** The first choice, then the fallbacks. Empty when the run needs no model. */
+  models: string[];
+  /** The host program's own tools. Only a process that has them may drive the run. */
+  hostTools: string[];
+  sandboxed: boolean;
+  workspace: WorkspaceSettings;
+  fixAttempts: number;
+  concurrency: Concurrency;
+}
+
+/** The plan that a run executes, or that a planning run revises. */
+export interface RunPlan extends Plan {
+  version: number;
+  label: Label;
+}

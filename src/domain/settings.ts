@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { type Budget, budgetSchema } from "./budget.ts";
+import { section } from "./parse.ts";
+import type { Setup } from "./plan.ts";
+import type { WorkspaceSettings } from "./ports/workspace.ts";
+import { type Concurrency, OUTPUTS, type Output } from "./request.ts";
+
+const names = z.array(z.string().trim().min(1));
+const count = z.int().min(1).max(10_000).optional();
+
+const projectKeys = {
+  $schema: z.string().optional(),
+  model: z.string().optional().describe("provider/id. REEVE_MODEL overrides it."),
+  fallbackModels: names.optional().describe("Tried in order when the model keeps failing."),
+  budget: budgetSchema.optional().describe("Limits for each run."),
+  fixAttempts: z.int().min(0).max(20).optional().describe("How often a failed check goes back to the agent."),
+  concurrency: section({ calls: count, commands: count, agents: count })
+    .optional()
+    .describe("How much one run does at once."),
+  output: z.enum(OUTPUTS).optional().describe("What applying a run does."),
+  workspace: section({
+    copy: names.optional().describe("Ignored files and folders to bring into each copy."),
+    setup: names.optional().describe("Commands that make a fresh copy ready."),
+    setupHosts: names.optional().describe("Hosts that the setup commands may reach."),
+  }).optional(),
+  secrets: section({
+    visible: names.optional().describe("Usual secret files that agents and commands may read."),
+  }).optional(),
+};
+
+const provider = section({
+  url: z.url({ protocol: /^https?$/ }).optional(),
+  keyVariable: z.string().optional().describe("The environment variable that holds the key."),
+}).optional();
+
+/** A repository's `.reeve/config.yaml`. */
+export const projectConfigSchema = section(projectKeys);
+
+/** The user's `config.yaml`, which alone says where keys go and what the sandbox shows. */
+export const userConfigSchema = section({
+  ...projectKeys,
+  providers: section({
+    anthropic: provider,
+    openai: provider,
+    google: provider,
+    ollama: provider,
+    compatible: provider,
+  }).optional(),
+  models: z
+    .record(
+      z.string(),
+      section({
+        contextWindow: z.int().positive().optional(),
+        maxOutputTokens: z.int().positive().optional(),
+        usdPerMillionInput: z.number().min(0).optional(),
+        usdPerMillionOutput: z.number().min(0).optional(),
+      }),
+    )
+    .optional()
+    .describe("Facts about models that Reeve does not know, by provider/id."),
+  sandbox: section({
+    passEnv: names.optional().describe("More environment variables for commands."),
+    hide: names.optional().describe("More paths that commands must not see."),
+  }).optional(),
+});
+
+export type ProjectConfig = z.output<typeof projectConfigSchema>;
+export type UserConfig = z.output<typeof userConfigSchema>;
+
+/** What applies to one project, from the environment and both files. */
+export interface Settings {
+  model?: string;
+  fallbackModels: string[];
+  budget: Budget;
+  fixAttempts: number;
+  concurrency: Concurrency;
+  output?: Output;
+  workspace: WorkspaceSettings;
+  setup: Setup;
+  /** The project's own file, and its keys that have no effect until the user trusts it. */
+  projectFile?: { path: string; trusted: boolean; withheld: string[] };
+}
+
+export interface SettingsPort {
+  /** Without a folder, the user's settings alone. */
+  load(folder?: string): Promise<Settings>;
+  /** Trusts the folder's config file as it is now, or stops trusting it. Returns what the file says. */
+  trust(folder: string, trusted: boolean): Promise<{ path: string; config: ProjectConfig }>;
+}

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { messageOf, ReeveError } from "./errors.ts";
+import type { EventOf } from "./events.ts";
+import type { JsonObject } from "./json.ts";
+import type { OfferedTool } from "./ports/model.ts";
+import type { Tool } from "./ports/tool.ts";
+import type { CallState, RunState } from "./run-state.ts";
+
+/** A tool that acts on the run itself, so that carrying it out is an event and not an effect. */
+export interface ControlTool<Input = unknown> extends Omit<Tool<Input>, "run" | "settle"> {
+  begin(input: Input, call: CallState, run: RunState): EventOf<"call:end" | "inbox:open" | "thread:start">;
+}
+
+export type AnyTool = Tool | ControlTool;
+export type Toolbox = ReadonlyMap<string, AnyTool>;
+
+export function addTools(toolbox: Map<string, AnyTool>, tools: readonly AnyTool[]): void {
+  for (const tool of tools) {
+    if (toolbox.has(tool.name)) throw new ReeveError("invalid", `There is already a tool named "${tool.name}".`);
+    toolbox.set(tool.name, tool);
+  }
+}
+
+const offers = new WeakMap<AnyTool, OfferedTool>();
+
+/** The tool as a model sees it. */
+export function offerOf(tool: AnyTool): OfferedTool {
+  const known = offers.get(tool);
+  if (known) return known;
+  try {
+    const { $schema: _, ...schema } = z.toJSONSchema(tool.input, { io: "input", unrepresentable: "any" });
+    const offer = { name: tool.name, description: tool.description, inputSchema: schema as JsonObject };
+    offers.set(tool, offer);
+    return offer;
+  } catch (cause) {
+    throw new ReeveError("invalid", `The input of the tool "${tool.name}" has no JSON Schema: ${messageOf(cause)}`);
+  }
+}

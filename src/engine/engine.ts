@@ -1,0 +1,281 @@
+import { messageOf, present, ReeveError } from "../domain/errors.ts";
+import type { RunEvent } from "../domain/events.ts";
+import { isWorking, statusOf } from "../domain/execution-control.ts";
+import type { Lease, RunNeeds, StoredSignal, StreamHead } from "../domain/ports/store.ts";
+import type { RunState } from "../domain/run-state.ts";
+import { Driver, type DriverPorts } from "./driver.ts";
+import { evolve } from "./evolve/index.ts";
+import { loadRun } from "./journal.ts";
+import { recordStep } from "./record-step.ts";
+
+export interface EngineOptions extends Omit<DriverPorts, "keepEvidence"> {
+  /** Names this process in leases. */
+  owner: string;
+  /** Whether it takes up interrupted runs that nobody has asked it about. */
+  takeUpRuns: boolean;
+  /** What this process lacks to drive a run, if anything. */
+  lacks(needs: RunNeeds): string | undefined;
+  onCompleted(run: RunState): Promise<void>;
+  /** For errors in work that no caller is waiting for. */
+  report(error: unknown): void;
+}
+
+/** Appends events to a run that is held, and folds them into its state. */
+export type Recorder = (...events: RunEvent[]) => Promise<void>;
+
+const LEASE_MS = 3000;
+const HEARTBEAT_MS = 750;
+const SIGNAL_POLL_MS = 100;
+const SWEEP_MS = 250;
+const WAIT_POLL_MS = 50;
+/** How long to leave for another process to take a run that this one cannot drive. */
+const OTHERS_PATIENCE_MS = 1500;
+const MAX_TAKEN_UP = 200;
+
+function stopsRun({ signal }: StoredSignal): boolean {
+  return signal.type === "run:pause" || signal.type === "run:cancel";
+}
+
+/** Decides which runs this process drives. Any number of engines may share one store: leases and epochs keep them apart. */
+export class Engine {
+  private readonly options: EngineOptions;
+  private readonly driverPorts: DriverPorts;
+  private readonly drivers = new Map<string, Driver>();
+  /** Claims, drives and holds in progress, by run. Each resolves with the run's final state if it has one. */
+  private readonly work = new Map<string, Promise<RunState | undefined>>();
+  private readonly chores = new Set<Promise<unknown>>();
+  private readonly timers: (() => void)[] = [];
+  private closing = false;
+
+  constructor(options: EngineOptions) {
+    this.options = options;
+    const { clock, committer } = options;
+    this.driverPorts = {
+      ...options,
+      keepEvidence: (runId, evidence) => {
+        if (!this.closing) this.chore(committer.commit((tx) => tx.addSignal(runId, evidence), { flush: true }));
+      },
+    };
+    const repeat = (ms: number, task: () => Promise<void>): void => {
+      let busy = false;
+      const tick = (): void => {
+        if (busy) return;
+        busy = true;
+        // While the store is away these fail, and the next tick tries again. Drivers say so themselves.
+        const attempt = task().catch((error) => {
+          if (!(error instanceof ReeveError)) throw error;
+        });
+        this.chore(attempt.finally(() => (busy = false)));
+      };
+      this.timers.push(clock.every(ms, tick));
+    };
+    repeat(HEARTBEAT_MS, () => this.renewLeases());
+    repeat(SIGNAL_POLL_MS, () => this.deliverSignals());
+    if (options.takeUpRuns) repeat(SWEEP_MS, () => this.sweep());
+  }
+
+  lease(): Lease {
+    return { owner: this.options.owner, until: this.options.clock.now() + LEASE_MS };
+  }
+
+  /** Drives a run that was created under this engine's lease. */
+  adopt(run: RunState, head: StreamHead): void {
+    this.track(run.id, this.drive(run, head, "start", []));
+  }
+
+  /** Acts on a signal that has just been stored. Resolves when the run has read it, or nobody here or elsewhere will. */
+  async notice(runId: string): Promise<void> {
+    const { store, clock } = this.options;
+    const [last] = (await store.read.signalsFor(runId)).slice(-1);
+    await this.attend(runId, async (local) => {
+      const unread = (await store.read.signalsFor(runId)).filter(({ id }) => id <= (last?.id ?? 0));
+      this.drivers.get(runId)?.deliver(unread);
+      if (unread.length > 0 && local) await clock.sleep(1);
+      return unread.length === 0;
+    });
+  }
+
+  /** Resolves when the run has ended or needs a person, driving it if nobody else is. Gives its state if it was driven here. */
+  async settle(runId: string): Promise<RunState | undefined> {
+    let state: RunState | undefined;
+    await this.attend(runId, async (local) => {
+      state = await local;
+      const row = await this.options.store.read.run(runId);
+      return !row?.runnable && (state !== undefined || !this.work.has(runId));
+    });
+    return state;
+  }
+
+  /** Gives `work` sole use of a run that is not being driven, to add to its journal. */
+  async hold<T>(runId: string, work: (run: RunState, record: Recorder) => Promise<T>): Promise<T> {
+    const { clock } = this.options;
+    for (const until = clock.now() + 2 * LEASE_MS; clock.now() < until; await clock.sleep(WAIT_POLL_MS)) {
+      if (this.work.has(runId)) continue;
+      const held = this.claim(runId).then((claim) => claim && this.withRun(claim.run, claim.head, work));
+      this.track(
+        runId,
+        held.then(
+          () => undefined,
+          () => undefined,
+        ),
+      );
+      const result = await held;
+      if (result) return result.value;
+    }
+    throw new ReeveError("conflict", `Run ${runId} is in use. Try again when it has stopped.`);
+  }
+
+  /** Stops driving. Runs that had work left are free at once for another process. */
+  async close(): Promise<void> {
+    this.closing = true;
+    for (const driver of this.drivers.values()) driver.stop();
+    await Promise.allSettled(this.work.values());
+    for (const stop of this.timers) stop();
+    while (this.chores.size > 0) await Promise.allSettled(this.chores);
+  }
+
+  /** Keeps `close` waiting for work that no caller awaits. */
+  chore(task: Promise<unknown>): void {
+    const tracked = task.catch(this.options.report).finally(() => this.chores.delete(tracked));
+    this.chores.add(tracked);
+  }
+
+  private async attend(
+    runId: string,
+    isDone: (local: Promise<RunState | undefined> | undefined) => Promise<boolean>,
+  ): Promise<void> {
+    const { store, clock, lacks, bus } = this.options;
+    for (let giveUpAt = Number.POSITIVE_INFINITY; !this.closing; ) {
+      if (await isDone(this.work.get(runId))) return;
+      const row = this.closing || this.work.has(runId) ? undefined : await store.read.run(runId);
+      if (!row || this.work.has(runId)) continue;
+      if (row.runnable && row.leaseUntil <= clock.now()) {
+        // Stopping a run takes no model or tool, so any process may do that much.
+        const lacking = (await store.read.signalsFor(runId)).slice(-1).some(stopsRun) ? undefined : lacks(row.needs);
+        if (!lacking) {
+          this.takeUp(runId);
+          continue;
+        }
+        giveUpAt = Math.min(giveUpAt, clock.now() + OTHERS_PATIENCE_MS);
+        if (clock.now() >= giveUpAt)
+          return bus.announce(runId, { type: "notice", text: `This run cannot go on here. ${lacking}` });
+      }
+      await clock.sleep(WAIT_POLL_MS);
+    }
+  }
+
+  private takeUp(runId: string): void {
+    if (this.closing || this.work.has(runId)) return;
+    const driven = this.claim(runId).then(async (claim) => {
+      if (!claim) return undefined;
+      const signals = await this.options.store.read.signalsFor(runId);
+      const cause = claim.crashed && isWorking(statusOf(claim.run)) ? "crash" : "wake";
+      return this.drive(claim.run, claim.head, cause, signals);
+    });
+    this.track(runId, driven);
+  }
+
+  private track(runId: string, work: Promise<RunState | undefined>): void {
+    const tracked = work.finally(() => this.work.delete(runId));
+    this.work.set(runId, tracked);
+    tracked.catch(this.options.report);
+  }
+
+  private async claim(runId: string): Promise<{ run: RunState; head: StreamHead; crashed: boolean } | undefined> {
+    const { committer, store, clock } = this.options;
+    const claim = await committer.commit(
+      async (tx) => {
+        const taken = await tx.claimRun(runId, this.lease(), clock.now());
+        return taken && { ...taken, head: present(await tx.head(runId), "the run's stream") };
+      },
+      { flush: false },
+    );
+    return claim && { ...claim, run: await loadRun(store.read, runId) };
+  }
+
+  private async drive(
+    run: RunState,
+    head: StreamHead,
+    cause: "start" | "wake" | "crash",
+    signals: StoredSignal[],
+  ): Promise<RunState | undefined> {
+    const driver = new Driver(this.driverPorts, run, head, cause, signals);
+    this.drivers.set(run.id, driver);
+    if (this.closing) driver.stop();
+    try {
+      const ended = await driver.done;
+      if (ended?.halt?.status === "completed") this.chore(this.options.onCompleted(ended));
+      return ended;
+    } catch (error) {
+      if (error instanceof ReeveError) throw error;
+      return this.failOnBug(run.id, head.epoch, error);
+    } finally {
+      this.drivers.delete(run.id);
+    }
+  }
+
+  /** A fault in Reeve itself would recur on every resume, so it ends the run where people can see it. */
+  private async failOnBug(runId: string, epoch: number, error: unknown): Promise<undefined> {
+    const { store, report } = this.options;
+    report(error);
+    const head = { ...present(await store.read.head(runId), "the run's stream"), epoch };
+    const failure = { kind: "internal", message: `Reeve met an internal error: ${messageOf(error)}` } as const;
+    await this.withRun(await loadRun(store.read, runId), head, async (run, record) => {
+      const withdrawals = [...run.inbox.keys()].map((entry): RunEvent => ({ type: "inbox:withdraw", entry }));
+      await record({ type: "run:fail", failure }, ...withdrawals);
+    });
+    return undefined;
+  }
+
+  private async withRun<T>(
+    run: RunState,
+    from: StreamHead,
+    work: (run: RunState, record: Recorder) => Promise<T>,
+  ): Promise<{ value: T }> {
+    let head = from;
+    const record: Recorder = async (...made) => {
+      const at = this.options.clock.now();
+      for (const event of made) evolve(run, event, at);
+      const next = await recordStep(this.options, run, head, {
+        events: made.map((event) => ({ at, event })),
+        updateSummary: true,
+      })();
+      if (!next) throw new ReeveError("conflict", `Another process has taken run ${run.id}.`);
+      head = next;
+    };
+    try {
+      return { value: await work(run, record) };
+    } finally {
+      await recordStep(this.options, run, head, {
+        events: [],
+        updateSummary: false,
+        release: { moreToDo: isWorking(statusOf(run)) },
+      })();
+    }
+  }
+
+  private async renewLeases(): Promise<void> {
+    if (this.work.size === 0) return;
+    const drivers = [...this.drivers];
+    const ids = [...this.work.keys()];
+    const held = new Set(
+      await this.options.committer.commit((tx) => tx.renewLeases(ids, this.lease()), { flush: false }),
+    );
+    for (const [id, driver] of drivers) if (!held.has(id)) driver.close();
+  }
+
+  private async deliverSignals(): Promise<void> {
+    if (this.drivers.size === 0) return;
+    for (const driver of this.drivers.values()) driver.checkTime();
+    for (const stored of await this.options.store.read.signalsHeldBy(this.options.owner)) {
+      this.drivers.get(stored.runId)?.deliver([stored]);
+    }
+  }
+
+  private async sweep(): Promise<void> {
+    const { store, clock, lacks } = this.options;
+    for (const { id, needs } of await store.read.unattendedRuns(clock.now())) {
+      if (this.work.size < MAX_TAKEN_UP && !lacks(needs)) this.takeUp(id);
+    }
+  }
+}

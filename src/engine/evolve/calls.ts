@@ -1,0 +1,115 @@
+import type { CallOutcome, EventOf } from "../../domain/events.ts";
+import type { Amendment } from "../../domain/inbox.ts";
+import type { Grant } from "../../domain/plan.ts";
+import { type CallState, callOf, type RunState } from "../../domain/run-state.ts";
+import { finishTurn } from "./turns.ts";
+
+type CallEvent = EventOf<"call:start" | "call:refuse" | "call:end" | "call:settle" | "call:redo" | "call:evidence">;
+
+export function setCallStatus(run: RunState, call: CallState, status: CallState["status"]): void {
+  call.status = status;
+  run.proposed[status === "proposed" ? "add" : "delete"](call);
+  run.running[status === "running" ? "add" : "delete"](call);
+  run.unsettled[status === "interrupted" || status === "settling" ? "add" : "delete"](call);
+}
+
+export function proposeCall(run: RunState, proposal: Omit<CallState, "status">): CallState {
+  const call: CallState = { ...proposal, status: "proposed" };
+  run.calls.set(call.id, call);
+  run.proposed.add(call);
+  return call;
+}
+
+export function endCall(run: RunState, call: CallState, outcome: CallOutcome): void {
+  call.outcome = outcome;
+  setCallStatus(run, call, "done");
+  run.dueCalls.delete(call);
+  run.crashes.count = 0;
+  if (call.owner.kind === "task") run.dueTasks.add(call.owner.task);
+  if (call.owner.kind === "thread") finishTurn(run, call.owner.thread);
+}
+
+export function evolveCall(run: RunState, call: CallState, event: CallEvent): void {
+  switch (event.type) {
+    case "call:start": {
+      const { access, permit } = event;
+      call.intent = event;
+      setCallStatus(run, call, "running");
+      if (access.kind === "write") run.writtenPaths.add(access.target.path);
+      run.touchedWorkspace ||= access.kind === "write" || (access.kind === "command" && permit?.writable === true);
+      break;
+    }
+    case "call:refuse":
+      if (event.rule !== "invalid") call.refusedBy = event.rule;
+      endCall(run, call, { ok: false, trust: "system", content: event.content });
+      break;
+    case "call:end":
+      endCall(run, call, outcomeIn(event));
+      break;
+    case "call:settle":
+      setCallStatus(run, call, "settling");
+      break;
+    case "call:redo":
+      call.intent = undefined;
+      setCallStatus(run, call, "proposed");
+      break;
+    case "call:evidence":
+      call.evidence = outcomeIn(event);
+      break;
+  }
+}
+
+function outcomeIn({ ok, trust, source, content }: CallOutcome): CallOutcome {
+  return { ok, trust, source, content };
+}
+
+export function interruptCalls(run: RunState): void {
+  for (const call of [...run.unsettled, ...run.running]) setCallStatus(run, call, "interrupted");
+}
+
+export function evolveInbox(run: RunState, event: EventOf<"inbox:open" | "inbox:decide" | "inbox:withdraw">): void {
+  if (event.type === "inbox:open") {
+    const entry = event.content;
+    run.inbox.set(entry.id, entry);
+    run.inboxCount++;
+    if (entry.call) setCallStatus(run, callOf(run, entry.call.id), "waiting");
+    return;
+  }
+  const entry = run.inbox.get(event.entry);
+  run.inbox.delete(event.entry);
+  if (!entry?.call) return;
+  const call = callOf(run, entry.call.id);
+  if (event.type === "inbox:withdraw") {
+    // The matter is not settled, so it comes up again if the run goes on.
+    setCallStatus(run, call, entry.kind === "in_doubt" ? "interrupted" : "proposed");
+    return;
+  }
+  const { decision } = event;
+  if (decision.verb === "approve" && entry.kind === "approval") {
+    call.approved = entry.fingerprint;
+    if (decision.amendment) run.grant = amended(run.grant, decision.amendment);
+    setCallStatus(run, call, "proposed");
+  }
+  if (decision.verb === "resolve" && decision.outcome === "give_up") abandon(call, event.by);
+}
+
+function amended(grant: Grant, { write = [], commands = [], tools = [], hosts = [] }: Amendment): Grant {
+  return {
+    ...grant,
+    write: [...new Set([...grant.write, ...write])],
+    commands: [...new Set([...grant.commands, ...commands])],
+    tools: [...new Set([...grant.tools, ...tools])],
+    hosts: [...new Set([...grant.hosts, ...hosts])],
+  };
+}
+
+function abandon(call: CallState, by: string): void {
+  const failure = { kind: "task", message: `${by} gave up on ${call.tool}, which was in doubt.` } as const;
+  for (
+    let owner: CallState["owner"] | undefined = call.owner;
+    owner?.kind === "thread";
+    owner = owner.thread.parentCall?.owner
+  ) {
+    owner.thread.abandoned = failure;
+  }
+}

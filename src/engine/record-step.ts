@@ -1,0 +1,63 @@
+import type { RunEvent } from "../domain/events.ts";
+import type { StreamHead, Transaction } from "../domain/ports/store.ts";
+import type { RunState } from "../domain/run-state.ts";
+import type { EventBus } from "./bus.ts";
+import type { Committer } from "./committer.ts";
+import { type Stamped, seal } from "./journal.ts";
+import { summarize } from "./summary.ts";
+
+export interface Step {
+  events: readonly Stamped<RunEvent>[];
+  /** The signals that these events answer. */
+  signalIds?: readonly number[];
+  /** Whether the run's row in lists is out of date. */
+  updateSummary: boolean;
+  release?: { moreToDo: boolean };
+}
+
+/** The intent and outcome of a write, and whatever a person is shown, must outlive a power cut. */
+function mustFlush({ event }: Stamped<RunEvent>, run: RunState): boolean {
+  if (event.type === "call:start" || event.type === "call:end") {
+    const intent = event.type === "call:start" ? event : run.calls.get(event.call)?.intent;
+    return intent !== undefined && intent.effect !== "read";
+  }
+  return event.type === "inbox:open" || event.type.startsWith("output:") || event.type === "copy:remove";
+}
+
+/**
+ * Prepares one commit from the state as it is now: the events, and all the rows that follow from them.
+ * The returned function may be called again after an error. It gives the new head, or undefined if the
+ * run has been taken over, and then has written nothing.
+ */
+export function recordStep(
+  { committer, bus }: { committer: Committer; bus: EventBus },
+  run: RunState,
+  from: StreamHead,
+  { events, signalIds = [], updateSummary, release }: Step,
+): () => Promise<StreamHead | undefined> {
+  const { records, head } = seal(from, events);
+  const summary = updateSummary ? summarize(run) : undefined;
+  const flush = (release !== undefined && events.length > 0) || events.some((stamped) => mustFlush(stamped, run));
+
+  const write = async (tx: Transaction): Promise<boolean> => {
+    if (!(await tx.append(from, records))) return false;
+    for (const { event, at } of events) {
+      if (event.type === "inbox:withdraw") await tx.closeInboxEntry(event.entry, "withdrawn");
+      if (event.type !== "inbox:open") continue;
+      await tx.addInboxEntry({ ...event.content, runId: run.id, status: "open", createdAt: at }, run.request);
+    }
+    if (signalIds.length > 0) await tx.removeSignals(signalIds);
+    if (summary) await tx.updateRun(summary);
+    if (release) await tx.releaseRun(run.id, release.moreToDo);
+    return true;
+  };
+
+  return async () => {
+    if (!(await committer.commit(write, { flush }))) return undefined;
+    bus.publish(
+      run.id,
+      events.map(({ at, event }, index) => ({ seq: from.seq + index + 1, at, event })),
+    );
+    return head;
+  };
+}

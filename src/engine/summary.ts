@@ -1,0 +1,38 @@
+import { type ControlFacts, executionControl, type RunStatus, statusOf } from "../domain/execution-control.ts";
+import type { RunState } from "../domain/run-state.ts";
+import { excerpt } from "../domain/text.ts";
+import type { RunSummary } from "../domain/views.ts";
+
+const MAX_LISTED_CHARS = 2000;
+
+function changesOf({ delivered, changes, touchedWorkspace, request }: RunState): ControlFacts["changes"] {
+  if (delivered) return "applied";
+  const any = changes ? changes.files.length > 0 : touchedWorkspace;
+  if (!any) return "none";
+  // The changes of a run in place are in the user's files until they are undone.
+  return request.mode === "direct" && delivered === undefined ? "in_place" : "ready";
+}
+
+export function summarize(run: RunState, status: RunStatus = statusOf(run)): RunSummary {
+  const { intent, task, orgId, projectId, workItemId, planId } = run.request;
+  const verified = intent === "plan_only" ? null : status === "completed" && (run.plan?.checks.length ?? 0) > 0;
+  const { label, actions } = executionControl({ status, verified, changes: changesOf(run) });
+  return {
+    id: run.id,
+    status,
+    label,
+    runType: intent,
+    phase: run.phases.at(-1)?.phase ?? null,
+    task: excerpt(task, MAX_LISTED_CHARS),
+    answer: run.answer === null ? null : excerpt(run.answer, MAX_LISTED_CHARS),
+    verified,
+    actions: run.copyRemoved ? actions.filter((action) => action !== "retry" && action !== "skip") : actions,
+    orgId,
+    projectId,
+    workItemId,
+    planId,
+    usage: { ...run.usage },
+    createdAt: run.createdAt,
+    updatedAt: run.updatedAt,
+  };
+}

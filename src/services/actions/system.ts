@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { ReeveError } from "../../domain/errors.ts";
+import { examine } from "../doctor.ts";
+import { resolveProject } from "../project.ts";
+import { action } from "./action.ts";
+
+export const systemActions = {
+  doctor: action({
+    summary: "Check this machine and folder, and say how to mend what is missing",
+    input: { callModel: z.boolean().optional().describe("Send the model one short request") },
+    scope: "read",
+    handle: (context, { callModel = false }) => examine(context, callModel),
+  }),
+
+  settings: action({
+    summary: "Show the settings that apply in this workspace",
+    input: {},
+    scope: "read",
+    handle: async (context) => (await resolveProject(context, undefined)).settings,
+  }),
+
+  trust: action({
+    summary: "Let this workspace's .reeve/config.yaml, as it is now, start programs and loosen rules",
+    input: { revoke: z.boolean().optional().describe("Stop trusting it") },
+    scope: "decide",
+    async handle(context, { revoke = false }) {
+      const source = await context.workspaces.resolveSource(context.workingFolder);
+      if (source.kind === "remote") throw new ReeveError("invalid", "Only a local workspace has a config to trust.");
+      return { ...(await context.settings.trust(source.path, !revoke)), trusted: !revoke };
+    },
+  }),
+};

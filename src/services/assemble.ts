@@ -1,0 +1,72 @@
+import { createCore } from "../agents/core/core.ts";
+import { controlTools } from "../agents/executor/control-tools.ts";
+import { createExecutor } from "../agents/executor/executor.ts";
+import { createGuardian } from "../agents/guardian/guardian.ts";
+import { createMemory } from "../agents/memory/memory.ts";
+import { createPlanner } from "../agents/planner/planner.ts";
+import { messageOf } from "../domain/errors.ts";
+import type { MemoryPort } from "../domain/memory.ts";
+import type { RunNeeds } from "../domain/ports/store.ts";
+import { type AnyTool, addTools, offerOf } from "../domain/toolbox.ts";
+import { createBus } from "../engine/bus.ts";
+import { createCommitter } from "../engine/committer.ts";
+import { Engine } from "../engine/engine.ts";
+import type { Ports, Services } from "./context.ts";
+import { tidyAfter } from "./copies.ts";
+import { saveDraftOfRun } from "./plan-drafts.ts";
+
+/** Builds the five agents, hands each only its own ports, and starts the engine. */
+export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }): Services {
+  const { store, clock, models, workspaces, redactor, report } = ports;
+  const committer = createCommitter(store, clock);
+  const bus = createBus();
+  const tools = new Map<string, AnyTool>();
+
+  const memory: MemoryPort = {
+    store: (entry) => committer.commit((tx) => tx.saveMemory(entry), { flush: false }),
+    recall: store.read.recall,
+  };
+  const agents = {
+    core: createCore(),
+    guardian: createGuardian(),
+    planner: createPlanner({ saveDraft: (runId, draft, label) => saveDraftOfRun(services, runId, draft, label) }),
+    executor: createExecutor({ tools, models, workspaces, redactor, clock, announce: bus.announce }),
+    memory: createMemory({ memory, clock }),
+  };
+  addTools(tools, [
+    ...ports.builtinTools,
+    ...agents.memory.tools,
+    ...controlTools(tools),
+    ...agents.planner.tools,
+    ...ports.hostTools,
+  ]);
+  // A schema that no model could be shown is refused now, not in the middle of a run.
+  ports.hostTools.forEach(offerOf);
+
+  function lacks(needs: RunNeeds): string | undefined {
+    const missing = needs.tools.filter((name) => !tools.has(name));
+    if (missing.length > 0) return `It needs the tools of the program that started it: ${missing.join(", ")}.`;
+    try {
+      for (const name of needs.models) models.get(name);
+      return undefined;
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  const engine = new Engine({
+    agents,
+    tools,
+    store,
+    committer,
+    bus,
+    clock,
+    owner: ports.newId("process"),
+    takeUpRuns,
+    lacks,
+    report,
+    onCompleted: (run) => tidyAfter(services, run),
+  });
+  const services: Services = { ...ports, tools, committer, bus, engine };
+  return services;
+}

@@ -1,0 +1,46 @@
+import type { z } from "zod";
+import type { PlanView, RunView } from "../domain/views.ts";
+import { type Action, invoke } from "./actions/action.ts";
+import { inboxActions } from "./actions/inbox.ts";
+import { planActions } from "./actions/plans.ts";
+import { runActions } from "./actions/runs.ts";
+import { systemActions } from "./actions/system.ts";
+import type { Context } from "./context.ts";
+
+const catalogue = { plans: planActions, runs: runActions, inbox: inboxActions, system: systemActions };
+
+/** All that Reeve can be asked to do, by group and verb. */
+export const actions: Record<string, Record<string, Action>> = catalogue;
+
+type Catalogue = typeof catalogue;
+
+type Method<Declared> =
+  Declared extends Action<infer Schema, infer Result>
+    ? Record<string, never> extends z.input<Schema>
+      ? (input?: z.input<Schema>) => Promise<Result>
+      : (input: z.input<Schema>) => Promise<Result>
+    : never;
+
+type Derived = { [Group in keyof Catalogue]: { [Verb in keyof Catalogue[Group]]: Method<Catalogue[Group][Verb]> } };
+
+type ApproveInput = z.input<Catalogue["plans"]["approve"]["input"]>;
+
+/** What `plans.approve` returns depends on `start`, which a schema cannot say. */
+interface Approve {
+  approve(input: ApproveInput & { start: true }): Promise<RunView>;
+  approve(input: ApproveInput & { start?: false }): Promise<PlanView>;
+}
+
+export type Client = { plans: Approve } & Derived;
+
+/** The catalogue as functions, for one caller. */
+export function clientFor(context: Context): Client {
+  const bind = (group: string, verbs: Record<string, Action>): object =>
+    Object.fromEntries(
+      Object.entries(verbs).map(([verb, declared]) => [
+        verb,
+        (input: unknown) => invoke(context, `${group}.${verb}`, declared, input),
+      ]),
+    );
+  return Object.fromEntries(Object.entries(actions).map(([group, verbs]) => [group, bind(group, verbs)])) as Client;
+}

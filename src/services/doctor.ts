@@ -1,0 +1,75 @@
+import { messageOf } from "../domain/errors.ts";
+import type { Context } from "./context.ts";
+import { NO_MODEL } from "./gateway.ts";
+import { resolveProject } from "./project.ts";
+
+export interface Finding {
+  name: string;
+  /** With a `warning` Reeve works, but with less than it could. */
+  status: "ok" | "warning" | "missing";
+  detail: string;
+  /** The line that mends it. */
+  fix?: string;
+}
+
+async function attempt(name: string, fix: string | undefined, look: () => Promise<string>): Promise<Finding> {
+  try {
+    return { name, status: "ok", detail: await look() };
+  } catch (error) {
+    return { name, status: "missing", detail: messageOf(error), fix };
+  }
+}
+
+const MODEL_TIMEOUT_MS = 300_000;
+
+async function examineModel({ models }: Context, name: string | undefined, call: boolean): Promise<Finding> {
+  if (name === undefined)
+    return { name: "model", status: "missing", detail: NO_MODEL, fix: "export ANTHROPIC_API_KEY=<your key>" };
+  return attempt("model", undefined, async () => {
+    const model = models.get(name);
+    if (!call) return `${model.name} (not contacted; --call-model tries it)`;
+    const request = {
+      system: "Reply with one word.",
+      messages: [{ role: "user", text: "Ready?" } as const],
+      tools: [],
+    };
+    const { usd } = await model.respond(request, { signal: AbortSignal.timeout(MODEL_TIMEOUT_MS), onText: () => {} });
+    return `${model.name} answers${usd === null ? "; it has no known price, so only turn, token and time budgets stop it" : ""}`;
+  });
+}
+
+/** What this machine and folder have, and lack, for the main job. */
+export async function examine(context: Context, callModel: boolean): Promise<Finding[]> {
+  const { sandbox, gitVersion, settings, workingFolder } = context;
+  const status = await sandbox.status();
+  const findings: Finding[] = [
+    await attempt("git", "sudo apt-get install git   (macOS: xcode-select --install)", gitVersion),
+    status.available
+      ? { name: "sandbox", status: "ok", detail: status.name }
+      : {
+          name: "sandbox",
+          status: "warning",
+          detail: `${status.reason} Commands then need --unsandboxed.`,
+          fix: status.fix,
+        },
+  ];
+
+  let { model } = await settings.load();
+  findings.push(
+    await attempt("workspace", undefined, async () => {
+      const project = await resolveProject(context, undefined);
+      const { path, withheld = [] } = project.settings.projectFile ?? {};
+      model = project.settings.model;
+      if (withheld.length > 0) {
+        findings.push({
+          name: "config",
+          status: "warning",
+          detail: `${path} is not trusted, so these have no effect: ${withheld.join(", ")}.`,
+          fix: "reeve trust",
+        });
+      }
+      return `${workingFolder} (${project.source.kind === "git" ? "git repository" : "plain folder"})`;
+    }),
+  );
+  return [...findings, await examineModel(context, model, callModel)];
+}

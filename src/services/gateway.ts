@@ -1,0 +1,165 @@
+import { withLimits } from "../domain/budget.ts";
+import { present, ReeveError } from "../domain/errors.ts";
+import type { EventOf } from "../domain/events.ts";
+import { fingerprint } from "../domain/json.ts";
+import type { PlanArtifact } from "../domain/plan.ts";
+import type { Scope, StoreReads, StreamHead, Transaction } from "../domain/ports/store.ts";
+import type { Source } from "../domain/ports/workspace.ts";
+import type { ExecutionRequest, Output, RunPlan } from "../domain/request.ts";
+import type { RunState } from "../domain/run-state.ts";
+import type { Settings } from "../domain/settings.ts";
+import { initialState } from "../engine/evolve/index.ts";
+import { appendTo, loadRun } from "../engine/journal.ts";
+import { summarize } from "../engine/summary.ts";
+import { findProfile, unknownAgent } from "../knowledge/profiles.ts";
+import { evaluateStart } from "../policy/start.ts";
+import type { Services } from "./context.ts";
+import { latestVersion, loadPlan, recordPlanEvents, requireOpen } from "./plan-store.ts";
+import { locationOf, resolveProject } from "./project.ts";
+
+export const NO_MODEL =
+  "No model is set. Set REEVE_MODEL (such as ollama/qwen3), or one of ANTHROPIC_API_KEY, OPENAI_API_KEY and " +
+  "GEMINI_API_KEY. `reeve tour` shows Reeve at work without one.";
+
+/**
+ * The ExecutionGateway: the one way in which a run starts. All that can be refused is refused before the
+ * single transaction that makes the run, so a start that fails leaves nothing behind.
+ */
+export async function startRun(services: Services, request: ExecutionRequest): Promise<RunState> {
+  const { store, committer, engine, clock } = services;
+  const repeated = await earlierStart(store.read, request);
+  if (repeated) return loadRun(store.read, repeated);
+
+  const created = await resolve(services, request);
+  const run = initialState(services.newId("run"), created, clock.now());
+  const outcome = await committer.commit((tx) => create(tx, services, request, run, created), { flush: true });
+  if (typeof outcome === "string") return loadRun(store.read, outcome);
+  engine.adopt(run, outcome);
+  return run;
+}
+
+function idempotencyOf(request: ExecutionRequest): { key: string; fingerprint: string } | undefined {
+  const { idempotencyKey: key, surface: _, approval, ...input } = request;
+  return key === undefined ? undefined : { key, fingerprint: fingerprint({ ...input, approved: approval?.hash }) };
+}
+
+async function earlierStart(reads: StoreReads, request: ExecutionRequest): Promise<string | undefined> {
+  const idempotency = idempotencyOf(request);
+  const earlier = idempotency && (await reads.runByKey(request.orgId, idempotency.key));
+  if (!earlier || earlier.fingerprint === idempotency.fingerprint) return earlier?.id;
+  const message = `The idempotency key "${idempotency.key}" was used for ${earlier.id}, with different input.`;
+  throw new ReeveError("conflict", message, { runId: earlier.id });
+}
+
+export async function requireItemFree(reads: StoreReads, scope: Scope, workItemId: string | undefined): Promise<void> {
+  const runId = workItemId === undefined ? undefined : await reads.activeRunOn(scope, workItemId);
+  if (runId) throw new ReeveError("conflict", `${workItemId} already has an active run, ${runId}.`, { runId });
+}
+
+async function resolve(services: Services, request: ExecutionRequest): Promise<EventOf<"run:create">> {
+  const { intent, agent, planId, mode = "isolated" } = request;
+  if (agent !== undefined && !findProfile(agent))
+    throw new ReeveError("invalid", `The run cannot start: ${unknownAgent(agent)}.`);
+  const artifact = planId === undefined ? undefined : await loadPlan(services.store.read, request.orgId, planId);
+  if (artifact) requireOpen(artifact);
+  const version = artifact && latestVersion(artifact);
+  const executed = intent === "execute" ? version : undefined;
+
+  const sandbox = await services.sandbox.status();
+  const policy = evaluateStart(request, executed, sandbox);
+  const project = await resolveProject(services, artifact ? locationOf(artifact.source) : request.source);
+  const { source, settings } = project;
+  if (mode === "direct" && source.kind === "remote")
+    throw new ReeveError("invalid", "A remote source cannot be run in place.");
+  const models = executed && !needsModel(executed.plan) ? [] : resolveModels(services, request, settings);
+
+  return {
+    type: "run:create",
+    request: {
+      ...request,
+      task: services.redactor.text(request.task),
+      feedback: request.feedback && services.redactor.text(request.feedback),
+      projectId: project.id,
+      planId: planId ?? (intent === "plan_only" ? services.newId("plan") : undefined),
+      source,
+      mode,
+      output: resolveOutput(
+        request.output ?? (source.kind === "git" || settings.output === "patch" ? settings.output : undefined),
+        source,
+      ),
+      budget: withLimits(executed?.plan.grant.budget ?? settings.budget, request.budget),
+      policy,
+    },
+    settings: {
+      models,
+      hostTools: hostToolsFor(services, executed?.plan, models),
+      sandboxed: sandbox.available,
+      workspace: settings.workspace,
+      fixAttempts: settings.fixAttempts,
+      concurrency: settings.concurrency,
+    },
+    content: version ? { ...version.plan, version: version.version, label: version.label } : null,
+  };
+}
+
+function needsModel({ tasks }: Pick<RunPlan, "tasks">): boolean {
+  return tasks.some((task) => "goal" in task || task.tool === "summarize" || task.tool === "delegate");
+}
+
+function resolveModels({ models }: Services, request: ExecutionRequest, settings: Settings): string[] {
+  const first = request.model ?? settings.model;
+  if (first === undefined) throw new ReeveError("invalid", NO_MODEL);
+  return [...new Set([first, ...settings.fallbackModels].map((name) => models.get(name).name))];
+}
+
+/** An agent may call any of the host's tools; a graph of tools needs only those that it names. */
+function hostToolsFor(
+  { hostTools, tools }: Services,
+  plan: Pick<RunPlan, "tasks"> | undefined,
+  models: readonly string[],
+): string[] {
+  const named = new Set(plan?.tasks.flatMap((task) => ("tool" in task ? [task.tool] : [])));
+  const missing = [...named].filter((name) => !tools.has(name));
+  if (missing.length > 0) {
+    throw new ReeveError(
+      "invalid",
+      `The plan needs ${missing.join(", ")}. Start it from the program that defines those tools.`,
+    );
+  }
+  return hostTools.map(({ name }) => name).filter((name) => models.length > 0 || named.has(name));
+}
+
+export function resolveOutput(asked: Output | undefined, { kind }: Source): Output {
+  const output = asked ?? (kind === "remote" ? "patch" : "local_sync");
+  if (output === "patch" || kind === "git" || (kind === "folder" && output === "local_sync")) return output;
+  const source = kind === "remote" ? "a remote source, which gives a patch" : "a folder that is not a git repository";
+  throw new ReeveError("invalid", `The output "${output}" does not fit ${source}.`);
+}
+
+/** Returns the new stream's head, or the id of a run that the same key has made meanwhile. */
+async function create(
+  tx: Transaction,
+  { engine }: Services,
+  request: ExecutionRequest,
+  run: RunState,
+  created: EventOf<"run:create">,
+): Promise<StreamHead | string> {
+  const repeated = await earlierStart(tx, request);
+  if (repeated) return repeated;
+  await requireItemFree(tx, run.request, request.workItemId);
+  if (request.intent === "execute" && request.planId) {
+    const plan = await loadPlan(tx, request.orgId, request.planId);
+    requireStillApproved(plan, request);
+    await recordPlanEvents(tx, plan.id, plan, [{ type: "plan:execute", runId: run.id }], run.createdAt);
+  }
+  const head = await appendTo(tx, run.id, run.request, [{ at: run.createdAt, event: created }]);
+  const needs = { tools: run.settings.hostTools, models: run.settings.models };
+  await tx.createRun({ summary: summarize(run), needs, idempotency: idempotencyOf(request) }, engine.lease());
+  return head;
+}
+
+function requireStillApproved(plan: PlanArtifact, { approval }: ExecutionRequest): void {
+  requireOpen(plan);
+  if (plan.approval?.hash === present(approval, "the approval").hash) return;
+  throw new ReeveError("conflict", `Plan ${plan.id} has changed since it was approved. Review it again.`);
+}

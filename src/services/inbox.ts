@@ -1,0 +1,53 @@
+import { ReeveError } from "../domain/errors.ts";
+import type { Decision, InboxEntry } from "../domain/inbox.ts";
+import type { StoreReads } from "../domain/ports/store.ts";
+import type { RunView } from "../domain/views.ts";
+import type { Context } from "./context.ts";
+import { showRun } from "./run-view.ts";
+
+const VERBS: Record<InboxEntry["kind"], Decision["verb"][]> = {
+  approval: ["approve", "deny"],
+  question: ["answer", "deny"],
+  in_doubt: ["resolve"],
+};
+
+export async function requireEntry(reads: StoreReads, orgId: string, id: string): Promise<InboxEntry> {
+  const entry = await reads.inboxEntry(id);
+  if (entry?.orgId !== orgId) throw new ReeveError("not_found", `There is no inbox entry "${id}".`);
+  return entry;
+}
+
+/** Closing the entry and telling the run are one commit, so of two people who decide at once exactly one wins. */
+export async function decideEntry(
+  context: Context,
+  id: string,
+  decisionFor: (entry: InboxEntry) => Decision,
+): Promise<RunView> {
+  const { committer, engine, principal } = context;
+  const runId = await committer.commit(
+    async (tx) => {
+      const entry = await requireEntry(tx, principal.orgId, id);
+      if (!(await tx.closeInboxEntry(id, "decided"))) {
+        throw new ReeveError(
+          "conflict",
+          `${id} has already been ${entry.status === "withdrawn" ? "withdrawn" : "decided"}.`,
+        );
+      }
+      const decision = decisionFor(entry);
+      if (!VERBS[entry.kind].includes(decision.verb)) {
+        throw new ReeveError("invalid", `${id} is of the kind ${entry.kind}: use ${VERBS[entry.kind].join(" or ")}.`);
+      }
+      await tx.addSignal(entry.runId, {
+        type: "inbox:decide",
+        entry: id,
+        call: entry.call?.id,
+        decision,
+        by: principal.id,
+      });
+      return entry.runId;
+    },
+    { flush: true },
+  );
+  await engine.notice(runId);
+  return showRun(context, runId);
+}

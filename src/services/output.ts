@@ -1,0 +1,134 @@
+import { ReeveError } from "../domain/errors.ts";
+import type { Delivered } from "../domain/events.ts";
+import type { ChangeSet, FileChange } from "../domain/ports/workspace.ts";
+import type { Output } from "../domain/request.ts";
+import type { RunState } from "../domain/run-state.ts";
+import { oneLine } from "../domain/text.ts";
+import type { DiffView, RunView } from "../domain/views.ts";
+import type { Recorder } from "../engine/engine.ts";
+import { loadRun } from "../engine/journal.ts";
+import { summarize } from "../engine/summary.ts";
+import { changeIsGranted, describeChange } from "../policy/changes.ts";
+import type { Context } from "./context.ts";
+import { changesOf } from "./copies.ts";
+import { resolveOutput } from "./gateway.ts";
+import { requireAction } from "./run-control.ts";
+import { checksOf, requireRun, viewOf } from "./run-view.ts";
+
+export interface ApplyOptions {
+  output?: Output;
+  /** Also the changes outside the grant. */
+  all?: boolean;
+  branch?: string;
+  file?: string;
+}
+
+export async function diffOfRun(context: Context, id: string): Promise<DiffView> {
+  await requireRun(context, id);
+  const run = await loadRun(context.store.read, id);
+  const { head, files } = await changesOf(context, run);
+  const diffOf = async (granted: boolean): Promise<string> => {
+    const chosen = files.filter((file) => changeIsGranted(run, file) === granted);
+    return chosen.length > 0 ? context.redactor.text(await context.delivery.diff({ head, files: chosen })) : "";
+  };
+  const [diff, outsideDiff] = await Promise.all([diffOf(true), diffOf(false)]);
+  return { id, files: files.map((file) => describeChange(run, file)), diff, outsideDiff, checks: checksOf(run) };
+}
+
+/** Gives `work` sole use of a stopped run, with its changes on the record. */
+async function withChanges(
+  context: Context,
+  id: string,
+  action: "apply" | "undo",
+  work: (run: RunState, changes: ChangeSet, record: Recorder) => Promise<void>,
+): Promise<RunView> {
+  const allow = (summary: ReturnType<typeof summarize>): void => {
+    if (action === "apply" && summary.actions.includes("undo")) {
+      throw new ReeveError("conflict", `The changes of ${id} have already been applied.`);
+    }
+    if (summary.status === "completed" && summary.actions.length === 0) {
+      throw new ReeveError("conflict", `Run ${id} changed no files, so there is nothing to ${action}.`);
+    }
+    requireAction(summary, action);
+  };
+  allow((await requireRun(context, id)).summary);
+  return context.engine.hold(id, async (run, record) => {
+    allow(summarize(run));
+    const changes = await changesOf(context, run);
+    if (!run.changes) await record({ type: "changes:record", content: changes });
+    await work(run, changes, record);
+    return viewOf(run);
+  });
+}
+
+/** Records the exact edits before making any, so that one cut off by a crash is finished and can still be undone. */
+async function editFiles(
+  context: Context,
+  run: RunState,
+  record: Recorder,
+  action: "apply" | "undo",
+  wanted: readonly FileChange[],
+): Promise<FileChange[]> {
+  const { delivery, principal } = context;
+  const remaining = await delivery.prepare(run.request.source, wanted);
+  const unfinished = run.delivering?.action === action ? run.delivering.content : [];
+  const paths = new Set(remaining.map(({ path }) => path));
+  const edits = [...unfinished.filter(({ path }) => !paths.has(path)), ...remaining];
+  await record({ type: "output:begin", action, by: principal.id, content: edits });
+  await delivery.write(run.request.source, remaining);
+  return edits;
+}
+
+export function applyRun(context: Context, id: string, options: ApplyOptions): Promise<RunView> {
+  const { delivery, principal } = context;
+  return withChanges(context, id, "apply", async (run, { head, files: all }, record) => {
+    const { source, task } = run.request;
+    const files = options.all ? all : all.filter((file) => changeIsGranted(run, file));
+    if (files.length === 0) {
+      const why = all.length > 0 ? "are all outside its grant. Review them, then apply with --all" : "are empty";
+      throw new ReeveError("conflict", `The changes of ${id} ${why}.`);
+    }
+
+    const deliver = async (output: Output): Promise<Delivered> => {
+      if (output === "local_sync") return { output, edits: await editFiles(context, run, record, "apply", files) };
+      if (output === "patch") {
+        return {
+          output,
+          file: await context.files.create(
+            options.file ?? `${id}.patch`,
+            await delivery.patch(source, { head, files }),
+          ),
+        };
+      }
+      const name = options.branch ?? `reeve/${id}`;
+      const message = `${oneLine(run.plan?.summary ?? task, 72)}\n\nReeve-Run: ${id}\n`;
+      return { output, branch: name, commit: await delivery.branch(source, { head, files }, { name, message }) };
+    };
+    const implied = options.branch ? "branch" : options.file ? "patch" : run.request.output;
+    await record({
+      type: "output:apply",
+      by: principal.id,
+      content: await deliver(resolveOutput(options.output ?? implied, source)),
+    });
+  });
+}
+
+export function undoRun(context: Context, id: string): Promise<RunView> {
+  return withChanges(context, id, "undo", async (run, changes, record) => {
+    // A run in place has no delivery on record: its changes are its edits.
+    const delivered: Delivered = run.delivered ?? { output: "local_sync", edits: changes.files };
+    if (delivered.output === "branch")
+      await context.delivery.deleteBranch(run.request.source, delivered.branch, delivered.commit);
+    if (delivered.output === "local_sync") {
+      const reversed = delivered.edits.map(({ path, before, after, added, removed }) => ({
+        path,
+        before: after,
+        after: before,
+        added: removed,
+        removed: added,
+      }));
+      await editFiles(context, run, record, "undo", reversed);
+    }
+    await record({ type: "output:undo", by: context.principal.id });
+  });
+}

@@ -1,0 +1,154 @@
+import { present, ReeveError } from "../domain/errors.ts";
+import type { Json } from "../domain/json.ts";
+import { parseInput } from "../domain/parse.ts";
+import { type Plan, type PlanArtifact, planSchema } from "../domain/plan.ts";
+import type { ExecutionRequest } from "../domain/request.ts";
+import type { PlanView, RunView } from "../domain/views.ts";
+import { requireConsent, runsCommands, whatIsUnprotected } from "../policy/start.ts";
+import type { Context } from "./context.ts";
+import { compileFor } from "./plan-drafts.ts";
+import { addVersion, latestVersion, loadPlan, recordPlanEvents, requireOpen, summarizePlan } from "./plan-store.ts";
+import { locationOf, resolveProject } from "./project.ts";
+import { waitForRun } from "./run-control.ts";
+
+export async function planView({ sandbox }: Context, artifact: PlanArtifact): Promise<PlanView> {
+  const { task, source, workItemId, agent, messageId, approval, runId, status } = artifact;
+  const { plan, hash } = latestVersion(artifact);
+  const undecided = (status === "draft" || status === "approved") && runsCommands(plan);
+  return {
+    ...summarizePlan(artifact),
+    hash,
+    task,
+    ...plan,
+    source,
+    workItemId,
+    agent,
+    messageId,
+    versions: artifact.versions.map(({ plan: _, ...version }) => version),
+    approval,
+    runId,
+    unprotected: undecided ? whatIsUnprotected(plan, await sandbox.status()) : undefined,
+  };
+}
+
+export async function showPlan(context: Context, id: string, version?: number): Promise<PlanView> {
+  const artifact = await loadPlan(context.store.read, context.principal.orgId, id);
+  if (version === undefined || version === artifact.versions.length) return planView(context, artifact);
+  if (version > artifact.versions.length) throw new ReeveError("not_found", `Plan ${id} has no version ${version}.`);
+  return planView(context, {
+    ...artifact,
+    status: "discarded",
+    approval: undefined,
+    runId: undefined,
+    versions: artifact.versions.slice(0, version),
+  });
+}
+
+export interface WrittenPlan extends Pick<ExecutionRequest, "source" | "workItemId" | "agent"> {
+  /** The plan to add a version to. */
+  id?: string;
+  plan?: unknown;
+  file?: string;
+}
+
+/** Keeps a plan that a person wrote, as a new plan or a new version. No model is involved. */
+export async function savePlan(context: Context, written: WrittenPlan): Promise<PlanView> {
+  const { store, committer, clock, principal, redactor } = context;
+  const existing = written.id === undefined ? undefined : await loadPlan(store.read, principal.orgId, written.id);
+  const project = await resolveProject(context, existing ? locationOf(existing.source) : written.source);
+  const agent = existing?.agent ?? written.agent;
+  const compile = (value: unknown): Plan => {
+    const draft = parseInput(planSchema, value, "The plan");
+    const text = JSON.stringify(draft);
+    // Hiding it would change what the plan does, and keeping it would store it.
+    const [marker] =
+      redactor.text(text) === text ? [] : (/\[redacted \w+\]/.exec(JSON.stringify(redactor.json(draft as Json))) ?? []);
+    if (marker)
+      throw new ReeveError("invalid", `The plan holds the value of a secret, ${marker.slice(10, -1)}. Take it out.`);
+    return compileFor(context, draft, project.settings, agent);
+  };
+  const plan =
+    written.file === undefined ? compile(written.plan) : await context.files.readDocument(written.file, compile);
+
+  const origin = {
+    orgId: principal.orgId,
+    projectId: project.id,
+    task: plan.summary,
+    source: project.source,
+    workItemId: written.workItemId,
+    agent,
+  };
+  const added = { plan, createdBy: principal.id, label: { trust: principal.trust, sources: [`user:${principal.id}`] } };
+  const id = existing?.id ?? context.newId("plan");
+  return planView(
+    context,
+    await committer.commit((tx) => addVersion(tx, id, origin, added, clock.now()), { flush: true }),
+  );
+}
+
+/** The plan that a planning run drafts, once it has. */
+export async function draftedBy(context: Context, runId: string): Promise<PlanView> {
+  const run: RunView = await waitForRun(context, runId);
+  if (run.status === "completed") return showPlan(context, present(run.planId, "the run's plan"));
+  if (run.status === "failed" || run.status === "cancelled") {
+    throw new ReeveError(
+      run.failure?.kind === "denied" ? "denied" : "failed",
+      `Planning stopped. ${run.failure?.message}`,
+      { runId },
+    );
+  }
+  const reason = run.waitingFor[0]?.reason ?? run.label;
+  throw new ReeveError("waiting", `Planning (${runId}) waits for a person: ${reason}`, { runId });
+}
+
+export interface Approval {
+  id: string;
+  version?: number;
+  unsandboxed?: boolean;
+  /** Lets a repeated approve-and-start through to the gateway, which knows it by its key. */
+  idempotencyKey?: string;
+}
+
+/** Binds a person's approval to one version's hash. */
+export async function approvePlan(
+  context: Context,
+  { id, version, unsandboxed = false, idempotencyKey }: Approval,
+): Promise<PlanArtifact> {
+  const { committer, clock, principal } = context;
+  const sandbox = await context.sandbox.status();
+  return committer.commit(
+    async (tx) => {
+      const plan = await loadPlan(tx, principal.orgId, id);
+      if (plan.status === "executed" && idempotencyKey !== undefined) return plan;
+      requireOpen(plan);
+      const latest = latestVersion(plan);
+      if (version !== undefined && version !== latest.version) {
+        throw new ReeveError(
+          "conflict",
+          `Version ${version} of ${id} is stale: the plan is at version ${latest.version}. Review that one.`,
+        );
+      }
+      if (plan.approval && (plan.approval.unsandboxed || !unsandboxed)) return plan;
+      requireConsent(latest.plan, sandbox, unsandboxed);
+      const approval = {
+        version: latest.version,
+        hash: latest.hash,
+        by: principal.id,
+        unsandboxed: unsandboxed && !sandbox.available,
+      };
+      return recordPlanEvents(tx, id, plan, [{ type: "plan:approve", ...approval }], clock.now());
+    },
+    { flush: true },
+  );
+}
+
+export function discardPlan({ committer, clock, principal }: Context, id: string): Promise<PlanArtifact> {
+  return committer.commit(
+    async (tx) => {
+      const plan = await loadPlan(tx, principal.orgId, id);
+      requireOpen(plan);
+      return recordPlanEvents(tx, id, plan, [{ type: "plan:discard", by: principal.id }], clock.now());
+    },
+    { flush: true },
+  );
+}

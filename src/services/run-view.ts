@@ -1,0 +1,94 @@
+import { ReeveError } from "../domain/errors.ts";
+import type { RunStatus } from "../domain/execution-control.ts";
+import { isWorking, statusOf } from "../domain/execution-control.ts";
+import type { RunRow } from "../domain/ports/store.ts";
+import { resultText } from "../domain/results.ts";
+import { latestScript, type RunState, type TaskState } from "../domain/run-state.ts";
+import { excerpt } from "../domain/text.ts";
+import type { CheckView, RunView, TaskView } from "../domain/views.ts";
+import { loadRun } from "../engine/journal.ts";
+import { summarize } from "../engine/summary.ts";
+import { describeChange } from "../policy/changes.ts";
+import type { Context } from "./context.ts";
+
+const MAX_CHECK_OUTPUT_CHARS = 4000;
+
+/** Another org's run is answered like one that does not exist. */
+export async function requireRun(
+  { store, principal }: Pick<Context, "store" | "principal">,
+  id: string,
+): Promise<RunRow> {
+  const row = await store.read.run(id);
+  if (row?.summary.orgId !== principal.orgId) throw new ReeveError("not_found", `There is no run "${id}".`);
+  return row;
+}
+
+export async function showRun(context: Context, id: string): Promise<RunView> {
+  await requireRun(context, id);
+  const signals = await context.store.read.signalsFor(id);
+  const run = await loadRun(context.store.read, id);
+  // A decision that no process has read yet has still been made.
+  const woken = signals.some(
+    ({ signal }) => ["run:resume", "run:retry"].includes(signal.type) || (signal.type === "inbox:decide" && !run.halt),
+  );
+  return viewOf(run, woken && !isWorking(statusOf(run)) ? "queued" : undefined);
+}
+
+export function checksOf(run: RunState): CheckView[] {
+  const checks = run.request.intent === "execute" ? (run.plan?.checks ?? []) : [];
+  return checks.map((command) => {
+    const latest = latestScript(run, "check", command);
+    const before = latestScript(run, "baseline", command)?.outcome;
+    return {
+      command,
+      status: latest?.outcome ? (latest.outcome.ok ? "passed" : "failed") : "pending",
+      attempts: run.scripts.filter(
+        ({ owner }) => owner.kind === "script" && owner.purpose === "check" && owner.command === command,
+      ).length,
+      failedBefore: before && !before.ok,
+      output: latest?.outcome && excerpt(resultText(latest), MAX_CHECK_OUTPUT_CHARS),
+    };
+  });
+}
+
+function taskView({ id, status, spec, output, label, reason }: TaskState, ended: boolean): TaskView {
+  const actor = "tool" in spec ? { tool: spec.tool } : { agent: spec.agent };
+  return {
+    id,
+    status: ended && status === "running" ? "cancelled" : status,
+    ...actor,
+    output,
+    trust: label.trust,
+    reason,
+  };
+}
+
+export function viewOf(run: RunState, status?: RunStatus): RunView {
+  const { surface, principal, source, mode, output, approval, task } = run.request;
+  const { delivered, halt } = run;
+  return {
+    ...summarize(run, status),
+    task,
+    answer: run.answer,
+    surface,
+    startedBy: principal.id,
+    source,
+    mode,
+    output,
+    models: run.settings.models,
+    sandboxed: run.settings.sandboxed,
+    approval,
+    grant: run.grant,
+    budget: run.grant.budget,
+    phases: [...run.phases],
+    tasks: [...run.tasks.values()].map((state) => taskView(state, halt !== undefined && halt.status !== "paused")),
+    checks: checksOf(run),
+    waitingFor: [...run.inbox.values()],
+    failure: halt?.failure,
+    changes: run.changes?.files.map((file) => describeChange(run, file)) ?? null,
+    delivered:
+      delivered?.output === "local_sync"
+        ? { output: delivered.output, files: delivered.edits.map(({ path }) => path) }
+        : (delivered ?? undefined),
+  };
+}

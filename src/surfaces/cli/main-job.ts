@@ -1,0 +1,128 @@
+import { z } from "zod";
+import { present, ReeveError } from "../../domain/errors.ts";
+import { parseInput } from "../../domain/parse.ts";
+import type { PlanView, RunView } from "../../domain/views.ts";
+import { planActions } from "../../services/actions/plans.ts";
+import { EXIT, exitOfRun } from "./exit.ts";
+import { follow } from "./follow.ts";
+import { renderDiff } from "./render/diff.ts";
+import { renderPlan, whatNextForPlan } from "./render/plan.ts";
+import { renderDelivery, renderOutcome, renderRun, whatNextForRun } from "./render/run.ts";
+import type { Session } from "./session.ts";
+
+const { mode, output, unsandboxed } = planActions.approve.input.shape;
+export const mainJobInputs = z.strictObject({
+  ...planActions.create.input.omit({ plan: true }).shape,
+  mode,
+  output,
+  unsandboxed,
+});
+
+/** What `reeve run` was told, kept for the start that follows approval. */
+type StartOptions = Pick<z.output<typeof mainJobInputs>, "mode" | "output" | "unsandboxed" | "model" | "budget">;
+
+export async function warnOfUntrustedConfig(
+  { reeve, terminal }: Session,
+  { source }: { source?: unknown },
+): Promise<void> {
+  const { path, withheld = [] } = (source === undefined && (await reeve.system.settings()).projectFile) || {};
+  if (withheld.length > 0)
+    terminal.warn(
+      `${path} is not trusted, so these have no effect: ${withheld.join(", ")}. Read it, then run \`reeve trust\`.`,
+    );
+}
+
+/** `reeve run`: plan, ask, execute, show the diff, ask, apply. */
+export async function mainJob(session: Session, given: unknown): Promise<number> {
+  const { mode, output, unsandboxed, ...subject } = parseInput(mainJobInputs, given, "The command");
+  if (subject.task === undefined && subject.file === undefined) {
+    throw new ReeveError("invalid", 'Say what you want done: reeve run "Make the failing test pass"');
+  }
+  await warnOfUntrustedConfig(session, subject);
+  const options = { mode, output, unsandboxed, model: subject.model, budget: subject.budget };
+  if (subject.file !== undefined) return reviewPlan(session, await session.reeve.plans.create(subject), options);
+  return carryOn(session, await session.reeve.plans.draft(subject), options);
+}
+
+/** `npm start`. Undefined when there is no model, or no task and nobody to ask for one: then the tour runs. */
+export async function startHere(session: Session, input: Record<string, unknown>): Promise<number | undefined> {
+  const { reeve, terminal } = session;
+  if ((input.model ?? (await reeve.system.settings()).model) === undefined) return undefined;
+  const task =
+    input.task ??
+    (terminal.interactive ? await terminal.ask("What should Reeve do here? (Enter for the tour)") : undefined);
+  return task ? mainJob(session, { ...input, task }) : undefined;
+}
+
+/** Follows a run, then takes the main job on from wherever that run leaves it. */
+export async function carryOn(session: Session, started: RunView, options: StartOptions): Promise<number> {
+  const { reeve, terminal } = session;
+  const run = await follow(session, started);
+  if (run.runType === "plan_only" && run.status === "completed") {
+    return reviewPlan(session, await reeve.plans.show({ id: present(run.planId, "the run's plan") }), options);
+  }
+  if (terminal.interactive) await reviewResult(session, run);
+  else terminal.result(run, () => renderRun(run));
+  return exitOfRun(run);
+}
+
+async function reviewPlan(session: Session, plan: PlanView, options: StartOptions): Promise<number> {
+  const { reeve, terminal } = session;
+  const { id, version } = plan;
+  const flags = Object.entries({ mode: options.mode, output: options.output, model: options.model })
+    .map(([name, value]) => (value ? ` --${name} ${value}` : ""))
+    .join("");
+  if (!terminal.interactive || plan.status === "executed" || plan.status === "discarded") {
+    terminal.result(plan, () => `${renderPlan(plan)}${whatNextForPlan(plan, flags)}`);
+    return plan.status === "executed" ? EXIT.done : EXIT.waiting;
+  }
+
+  terminal.show(`\n${renderPlan(plan)}\n`);
+  const place = options.mode === "direct" ? " in place" : "";
+  const question = plan.unprotected ? `Start this plan${place} WITHOUT a sandbox?` : `Start this plan${place}?`;
+  const choice = await terminal.choose(question, ["yes", "revise", "no", "later"]);
+  if (choice === "yes") {
+    // The version on the screen is the one approved, whatever has happened to the plan since.
+    return carryOn(
+      session,
+      await reeve.plans.approve({ ...options, id, version, start: true, unsandboxed: Boolean(plan.unprotected) }),
+      {},
+    );
+  }
+  if (choice === "no") {
+    await reeve.plans.discard({ id });
+    terminal.show("Discarded. Nothing was changed.");
+    return EXIT.denied;
+  }
+  if (choice === "revise") {
+    const feedback = await terminal.ask("What should change?");
+    if (!feedback) return reviewPlan(session, plan, options);
+    return carryOn(
+      session,
+      await reeve.plans.draft({ id, feedback, model: options.model, budget: options.budget }),
+      options,
+    );
+  }
+  terminal.show(whatNextForPlan(plan, flags).trimStart());
+  return EXIT.waiting;
+}
+
+async function reviewResult({ reeve, terminal }: Session, run: RunView): Promise<void> {
+  const { id } = run;
+  terminal.show(`\n${renderOutcome(run)}`);
+  if (run.status !== "completed" || !run.changes?.length) return terminal.show(whatNextForRun(run));
+
+  terminal.show(`\n${renderDiff(await reeve.runs.diff({ id }))}\n`);
+  if (!run.actions.includes("apply")) return terminal.show(whatNextForRun(run));
+  const question = { local_sync: "Apply to your files?", branch: "Commit to a new branch?", patch: "Write a patch?" }[
+    run.output
+  ];
+  const choices = [
+    ...(run.changes.some(({ granted }) => granted) ? ["yes"] : []),
+    ...(run.changes.some(({ granted }) => !granted) ? ["all, outside the grant too"] : []),
+    "not now",
+  ];
+  const choice = await terminal.choose(question, choices);
+  if (choice === undefined || choice === "not now") return terminal.show(whatNextForRun(run));
+  terminal.show(renderDelivery(await reeve.runs.apply({ id, all: choice !== "yes" })));
+}

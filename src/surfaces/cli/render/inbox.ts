@@ -1,0 +1,48 @@
+import type { CallOutcome } from "../../../domain/events.ts";
+import type { CallInQuestion, InboxRequest } from "../../../domain/inbox.ts";
+import { asText, isJsonObject } from "../../../domain/json.ts";
+import { excerpt } from "../../../domain/text.ts";
+import { isBelow } from "../../../domain/trust.ts";
+import { colour, indent, safe } from "../terminal.ts";
+import { commands, labelled } from "./parts.ts";
+
+/** The exact arguments, with a path as it resolves. */
+function renderCall({ tool, args, access, label }: CallInQuestion): string {
+  const given = isJsonObject(args) ? Object.entries(args) : [["input", args] as const];
+  const target = "target" in access ? access.target.path : undefined;
+  return labelled([
+    ["tool", safe(tool)],
+    ...given.map(([name, value]) => [safe(name), safe(asText(value)) || '""'] as const),
+    ["resolves to", isJsonObject(args) && args.path !== target ? safe(target ?? "") : undefined],
+    [
+      "after reading",
+      isBelow(label.trust, "standard")
+        ? safe(label.sources.filter((source) => !source.startsWith("user:")).join(", "))
+        : undefined,
+    ],
+  ]);
+}
+
+function detailOf(entry: InboxRequest): string {
+  if (entry.kind === "question")
+    return indent(safe((entry.choices ?? []).map((choice, index) => `${index + 1}. ${choice}`).join("\n")));
+  return entry.call ? renderCall(entry.call) : indent(safe(entry.message));
+}
+
+export function renderEntry(entry: InboxRequest, evidence?: CallOutcome): string {
+  const late =
+    evidence &&
+    `  It later ${evidence.ok ? "returned" : "failed with"}: ${safe(excerpt(asText(evidence.content), 600))}`;
+  return [`${colour.yellow(colour.bold(safe(entry.reason)))} ${colour.dim(entry.id)}`, detailOf(entry), late]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function whatNextForEntry({ id, kind }: InboxRequest): string {
+  if (kind === "question") return commands([["Answer", `inbox answer ${id} "your answer"`]]);
+  if (kind === "in_doubt") return commands([["Settle", `inbox resolve ${id} happened|retry|give_up`]]);
+  return commands([
+    ["Allow", `inbox approve ${id}`],
+    ["Refuse", `inbox deny ${id}`],
+  ]);
+}

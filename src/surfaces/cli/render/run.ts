@@ -1,0 +1,100 @@
+import { isWorking } from "../../../domain/execution-control.ts";
+import { oneLine, plural } from "../../../domain/text.ts";
+import type { RunView, TaskView } from "../../../domain/views.ts";
+import { colour, indent, safe } from "../terminal.ts";
+import { renderChecks, renderFiles } from "./diff.ts";
+import { renderEntry, whatNextForEntry } from "./inbox.ts";
+import { commands, duration, renderUsage } from "./parts.ts";
+
+const MAX_TASKS_SHOWN = 40;
+
+function section(title: string, body: string): string {
+  return body && `${colour.bold(title)}\n${indent(body)}`;
+}
+
+function headline({ id, status, label, verified, usage }: RunView): string {
+  const paint =
+    status === "failed" || status === "cancelled"
+      ? colour.red
+      : status === "completed" && verified !== false
+        ? colour.green
+        : colour.yellow;
+  const facts = [id, usage.turns > 0 && renderUsage(usage), duration(usage.activeMs)].filter(Boolean);
+  return `${paint(colour.bold(label))}  ${colour.dim(facts.join(" · "))}`;
+}
+
+function renderTasks(tasks: readonly TaskView[]): string {
+  const shown =
+    tasks.length > MAX_TASKS_SHOWN
+      ? tasks.filter(({ status }) => status !== "completed").slice(0, MAX_TASKS_SHOWN)
+      : tasks;
+  const width = Math.max(0, ...shown.map(({ id }) => id.length));
+  const lines = shown.map(({ id, status, tool, agent, reason = "" }) =>
+    safe(`${id.padEnd(width)}  ${status.padEnd(9)}  ${tool ?? `${agent} agent`}  ${oneLine(reason, 100)}`).trimEnd(),
+  );
+  return [
+    ...lines,
+    ...(shown.length < tasks.length ? [`and ${plural(tasks.length - shown.length, "more task")}`] : []),
+  ].join("\n");
+}
+
+/** For a person who has just watched the run, and so has read what its agents said. */
+export function renderOutcome(run: RunView): string {
+  const unseen = run.usage.turns === 0 || run.tasks.some(({ tool }) => tool) ? run.answer : undefined;
+  return [unseen && safe(unseen), headline(run), run.failure && safe(run.failure.message)].filter(Boolean).join("\n");
+}
+
+export function renderRun(run: RunView): string {
+  return [
+    `${headline(run)}\n${safe(oneLine(run.task, 300))}`,
+    run.failure && colour.red(safe(run.failure.message)),
+    run.runType === "execute" && section("Answer", safe(run.answer ?? "")),
+    run.tasks.length > 1 && section("Tasks", renderTasks(run.tasks)),
+    section("Checks", renderChecks(run.checks)),
+    section("Changes", renderFiles(run.changes ?? [])),
+    run.delivered && renderDelivery(run),
+    ...run.waitingFor.map((entry) => renderEntry(entry)),
+    whatNextForRun(run),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function renderDelivery({ id, delivered, changes }: RunView): string {
+  if (!delivered) return "";
+  if (delivered.output === "patch") return `${colour.green("Wrote")} ${safe(delivered.file)}. Apply it with git apply.`;
+  const undo = colour.dim(`Undo: reeve runs undo ${id}`);
+  if (delivered.output === "branch")
+    return `${colour.green("Committed")} ${delivered.commit.slice(0, 10)} to ${safe(delivered.branch)}. ${undo}`;
+  const left = changes?.filter(({ path, granted }) => !granted && !delivered.files.includes(path)) ?? [];
+  const note =
+    left.length > 0 ? ` Left out, as outside the grant: ${safe(left.map(({ path }) => path).join(", "))}.` : "";
+  return `${colour.green("Applied")} ${plural(delivered.files.length, "file")}.${note} ${undo}`;
+}
+
+export function whatNextForRun({
+  id,
+  status,
+  actions,
+  tasks,
+  waitingFor,
+  runType,
+  planId,
+  delivered,
+}: RunView): string {
+  const culprit =
+    tasks.length > 1 ? tasks.find((task) => task.status === "failed" || task.status === "cancelled") : undefined;
+  const offers: [boolean, string, string][] = [
+    [isWorking(status), "Follow", `runs watch ${id}`],
+    [runType === "plan_only" && status === "completed", "Plan", `plans show ${planId}`],
+    [actions.includes("resume"), "Resume", `runs resume ${id}`],
+    [actions.includes("retry"), "Retry", `runs retry ${id}`],
+    [actions.includes("skip") && culprit !== undefined, "Skip", `runs skip ${id} ${culprit?.id}`],
+    [actions.includes("cancel") && (status === "paused" || culprit !== undefined), "Cancel", `runs cancel ${id}`],
+    [actions.includes("apply"), "Review", `runs diff ${id}`],
+    [actions.includes("apply"), "Apply", `runs apply ${id}`],
+    [actions.includes("undo") && !delivered, "Undo", `runs undo ${id}`],
+  ];
+  const next = commands(offers.filter(([offered]) => offered).map(([, label, command]) => [label, command]));
+  return [...waitingFor.map(whatNextForEntry), next].filter(Boolean).join("\n");
+}

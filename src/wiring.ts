@@ -1,0 +1,110 @@
+import { resolve } from "node:path";
+import { createModels, defaultModelName, PROVIDERS, type ProviderSettings } from "./adapters/models/index.ts";
+import { createSandbox, enclosingRuns } from "./adapters/sandbox/index.ts";
+import { createSettings, type Environment, loadUserConfig, resolveHome, userFiles } from "./adapters/settings/index.ts";
+import { openStore } from "./adapters/store/index.ts";
+import { gitVersion, localUser, randomId, systemClock } from "./adapters/system/index.ts";
+import { builtinTools } from "./adapters/tools/index.ts";
+import { createDelivery, createWorkspaces } from "./adapters/workspace/index.ts";
+import { messageOf, ReeveError } from "./domain/errors.ts";
+import type { Surface } from "./domain/request.ts";
+import type { UserConfig } from "./domain/settings.ts";
+import { createRedactor } from "./policy/redact.ts";
+import { assemble } from "./services/assemble.ts";
+import { blobsIn } from "./services/blobs.ts";
+import { clientFor } from "./services/catalogue.ts";
+import type { Ports } from "./services/context.ts";
+import type { Reeve, ReeveOptions } from "./services/instance.ts";
+
+/** REEVE_MODEL_URL and REEVE_MODEL_KEY belong to the provider of the user's own model, and go to no other. */
+function providersOf(user: UserConfig, env: Environment, model: string | undefined): Record<string, ProviderSettings> {
+  return Object.fromEntries(
+    PROVIDERS.map((provider) => {
+      const { url, keyVariable } = user.providers?.[provider] ?? {};
+      const own = model?.startsWith(`${provider}/`) ? env : {};
+      return [
+        provider,
+        { url: own.REEVE_MODEL_URL || url, key: own.REEVE_MODEL_KEY || (keyVariable && env[keyVariable]) },
+      ];
+    }),
+  );
+}
+
+/** Starting on SQLite, inline, when something else was asked for would put the user's runs where they do not expect. */
+function refuseUnsupported(env: Environment): void {
+  const asked = ["REEVE_DATABASE_URL", "REEVE_URL"].find((name) => env[name]);
+  if (asked)
+    throw new ReeveError("invalid", `${asked} is set, but this version runs only on its own SQLite file. Unset it.`);
+  if (env.REEVE_DISPATCH && env.REEVE_DISPATCH !== "inline") {
+    throw new ReeveError(
+      "invalid",
+      `REEVE_DISPATCH is "${env.REEVE_DISPATCH}", but there is no queue to publish to. Use inline.`,
+    );
+  }
+}
+
+export async function openPorts(options: ReeveOptions): Promise<Ports & { close(): Promise<void> }> {
+  const env = options.env ?? process.env;
+  refuseUnsupported(env);
+  const home = resolve(options.home ?? resolveHome(env));
+  const workingFolder = resolve(options.workspace ?? ".");
+  const user = await loadUserConfig(home);
+
+  const ownModel = typeof options.model === "object" ? options.model : undefined;
+  const chosen = ownModel?.name ?? (typeof options.model === "string" ? options.model : env.REEVE_MODEL || undefined);
+  const fallback = defaultModelName(env);
+  const providers = providersOf(user, env, env.REEVE_MODEL || chosen || user.model || fallback);
+  const models = createModels({ env, providers, overrides: user.models ?? {} });
+  const keyVariables = Object.values(user.providers ?? {}).flatMap((provider) => provider?.keyVariable ?? []);
+
+  const store = await openStore(home);
+  const blobs = blobsIn(store);
+  const redactor = createRedactor(env, keyVariables);
+  const sandbox = createSandbox({ home, env, ...user.sandbox, redact: redactor.text });
+  let parents: string[] | undefined;
+  return {
+    store,
+    clock: systemClock,
+    newId: randomId,
+    models: { get: (name) => (name === ownModel?.name ? ownModel : models.get(name)) },
+    sandbox,
+    workspaces: createWorkspaces({ home, blobs }),
+    delivery: createDelivery({ home, blobs }),
+    settings: createSettings({ home, user, model: { chosen, fallback } }),
+    files: userFiles(workingFolder),
+    redactor,
+    gitVersion,
+    builtinTools: builtinTools({ sandbox }),
+    hostTools: options.tools ?? [],
+    workingFolder,
+    enclosingRuns: () => (parents ??= enclosingRuns(env)),
+    report: options.onError ?? ((error) => process.emitWarning(messageOf(error), "Reeve")),
+    async close() {
+      await models.close();
+      await store.close();
+    },
+  };
+}
+
+export async function startReeve(
+  ports: Ports & { close(): Promise<void> },
+  surface: Surface,
+  takeUpRuns: boolean,
+): Promise<Reeve> {
+  try {
+    const services = assemble(ports, { takeUpRuns });
+    const principal = { id: localUser(), orgId: "local", trust: "operator" } as const;
+    let closed: Promise<void> | undefined;
+    return {
+      ...clientFor({ ...services, principal, surface }),
+      close: () => (closed ??= services.engine.close().finally(ports.close)),
+    };
+  } catch (error) {
+    await ports.close();
+    throw error;
+  }
+}
+
+export async function openReeve(surface: Surface, options: ReeveOptions = {}): Promise<Reeve> {
+  return startReeve(await openPorts(options), surface, options.takeUpRuns ?? true);
+}

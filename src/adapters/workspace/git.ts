@@ -44,6 +44,8 @@ function environment(repo: Repo): NodeJS.ProcessEnv {
     GIT_OPTIONAL_LOCKS: "0",
     GIT_TERMINAL_PROMPT: "0",
     GIT_NO_LAZY_FETCH: "1",
+    // Else glibc hands zlib's buffers back to the kernel after every file, which doubles the time for many.
+    MALLOC_TRIM_THRESHOLD_: String(64 * 1024 * 1024),
   };
   if (repo.kind === "user") return common;
   return {

@@ -61,12 +61,10 @@ function ollamaMessages(message: Message): OllamaMessage[] {
 }
 
 function ollamaTools({ tools }: ModelRequest): Tool[] {
-  return tools
-    .map(wireTool)
-    .map(({ name, description, inputSchema }) => ({
-      type: "function",
-      function: { name, description, parameters: inputSchema },
-    }));
+  return tools.map(wireTool).map(({ name, description, inputSchema }) => ({
+    type: "function",
+    function: { name, description, parameters: inputSchema },
+  }));
 }
 
 async function chat(client: Ollama, body: ChatRequest, endpoint: Endpoint, attempt: Attempt): Promise<WireReply> {

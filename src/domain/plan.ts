@@ -13,7 +13,8 @@ const line = z.string().trim().min(1, "must not be empty");
 // YAML reads `id: 1` as a number.
 const taskId = z.preprocess(
   (id: string | number) => (typeof id === "number" ? String(id) : id),
-  z.string().regex(/^[\p{L}\p{N}_-]{1,80}$/u, "an id is up to 80 letters, digits, - and _"),
+  // Not a `pattern` in the JSON Schema: several model servers cannot compile this one.
+  z.string().refine((id) => /^[\p{L}\p{N}_-]{1,80}$/u.test(id), "an id is up to 80 letters, digits, - and _"),
 );
 
 const taskSchema = section({
@@ -31,7 +32,6 @@ const taskSchema = section({
 
 /** A plan as a person or a model writes it. */
 export const planSchema = section({
-  $schema: z.string().optional(),
   summary: line,
   tasks: z
     .array(taskSchema)

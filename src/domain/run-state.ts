@@ -52,7 +52,7 @@ export interface ThreadState {
   /** What it would end with now: its last reply's text, or what it submitted through a tool. */
   answer?: { output: Json; submitted: boolean };
   failure?: Failure;
-  /** Set when a person gives up on one of its calls, so that the model cannot simply make it again. */
+  /** Ends it before its next turn, as when a person gives up on a call that the model could simply make again. */
   abandoned?: Failure;
   modelIndex: number;
   failedAttempts: number;

@@ -9,7 +9,6 @@ const names = z.array(z.string().trim().min(1));
 const count = z.int().min(1).max(10_000).optional();
 
 const projectKeys = {
-  $schema: z.string().optional(),
   model: z.string().optional().describe("provider/id. REEVE_MODEL overrides it."),
   fallbackModels: names.optional().describe("Tried in order when the model keeps failing."),
   budget: budgetSchema.optional().describe("Limits for each run."),

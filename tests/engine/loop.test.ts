@@ -220,24 +220,29 @@ describe("limits", () => {
   });
 
   test("a call that repeats is stopped, across compaction and a restart", async () => {
-    const files = { "big.txt": "word ".repeat(500) };
+    const tools = [probe("look", "read").tool];
     const again = {
-      ...call("read_file", { path: "big.txt" }),
+      ...call("look", { key: "k", value: "word ".repeat(500) }),
       window: 5000,
       usage: { input: 4500, cachedInput: 0, output: 0 },
     };
     let turns = 0;
     const first = await openReeve({
-      files,
+      tools,
       script: (_, signal) =>
         ++turns < 4 ? again : new Promise((_, reject) => signal.addEventListener("abort", reject)),
     });
     const { id } = await first.reeve.runs.start({ task: "Go" });
     await until(() => turns === 4);
     await first.reeve.close();
-    const { reeve, model } = await openReeve({ home: first.home, workspace: first.workspace, script: () => again });
+    const { reeve, model } = await openReeve({
+      home: first.home,
+      workspace: first.workspace,
+      tools,
+      script: () => again,
+    });
     expect(await reeve.runs.wait({ id })).toMatchObject({
-      failure: { kind: "repetition", message: expect.stringContaining("read_file") },
+      failure: { kind: "repetition", message: expect.stringContaining("(look)") },
       usage: { turns: 6 },
     });
     expect(JSON.stringify(model.requests.at(-1)?.messages)).toContain("You are repeating calls");

@@ -225,6 +225,7 @@ test("while the store refuses writes no effect starts, the cause is announced, a
     workspace: scratchFolder(),
     env: bareEnv,
     tools: [sender.tool],
+    onError() {},
   });
   let full = false;
   const transaction: Store["transaction"] = (work, options) =>

@@ -124,7 +124,7 @@ describe.each(hasSandbox ? [true, false] : [false])("a command, sandboxed: %s", 
   it.runIf(onLinux)("is known as a run's process, even with the marker unset", async () => {
     const program = bundle("console.log(String(enclosingRuns(process.env)))");
     const line = `env -u REEVE_RUN_ID ${process.execPath} ${program}`;
-    expect(await setUp({ sandboxed }).output(line, { view: viewOf(join(program, "..")) })).toMatch(/^run/);
+    expect(await setUp({ sandboxed }).output(line, { view: viewOf(join(program, "..")) })).toMatch(/^run-1\b/);
   });
 });
 

@@ -110,28 +110,28 @@ describe("a plan's life", () => {
 });
 
 describe("a plan that is not valid leaves no record, and is told why", () => {
-  const after = (task: object) => ({ tasks: [read, { id: "x", ...task }] });
+  const withTask = (task: object) => ({ tasks: [read, { id: "x", ...task }] });
   test.each([
     [{ colour: 1 }, 'unknown key "colour"'],
-    [after({ goal: "g", dependsOn: [] }), 'tasks[1].dependsOn: unknown key "dependsOn"'],
+    [withTask({ goal: "g", dependsOn: [] }), 'tasks[1].dependsOn: unknown key "dependsOn"'],
     [{ tasks: [] }, "at least one task"],
     [{ tasks: [read, read] }, 'two tasks have the id "read"'],
     [
       { tasks: ["b", "c", "b"].map((next, n) => ({ id: "abc"[n], goal: "g", dependencies: [next] })) },
       "cycle: b → c → b",
     ],
-    [after({}), 'task "x" needs a goal or a tool'],
-    [after({ tool: "teleport" }), 'there is no tool "teleport"'],
-    [after({ goal: "g", agent: "wizard" }), 'there is no agent "wizard"'],
-    [after({ tool: "write_file", params: { path: "a" } }), "tasks[1].params.content: expected string"],
-    [after({ tool: "write_file", params: { path: "../a", content: "" } }), "may leave the workspace"],
+    [withTask({}), 'task "x" needs a goal or a tool'],
+    [withTask({ tool: "teleport" }), 'there is no tool "teleport"'],
+    [withTask({ goal: "g", agent: "wizard" }), 'there is no agent "wizard"'],
+    [withTask({ tool: "write_file", params: { path: "a" } }), "tasks[1].params.content: expected string"],
+    [withTask({ tool: "write_file", params: { path: "../a", content: "" } }), "may leave the workspace"],
     [
-      after({ tool: "run_command", params: { command: "echo ${{ tasks.read.output }}" } }),
+      withTask({ tool: "run_command", params: { command: "echo ${{ tasks.read.output }}" } }),
       "never put into a shell line",
     ],
-    [after({ goal: "${{ process.exit() }}" }), "is not a reference"],
-    [after({ goal: "${{ item }}" }), "a task with a map"],
-    [after({ goal: "g", when: "1 > 0" }), "must be one reference"],
+    [withTask({ goal: "${{ process.exit() }}" }), "is not a reference"],
+    [withTask({ goal: "${{ item }}" }), "a task with a map"],
+    [withTask({ goal: "g", when: "1 > 0" }), "must be one reference"],
     [{ grant: { write: [".git/hooks/*"] } }, "which no run writes"],
     [{ grant: { hosts: ["https://example.com"] } }, "is not a host"],
     [{ checks: ["npm test &&"] }, "checks[0]"],

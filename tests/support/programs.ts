@@ -9,3 +9,4 @@ function works(program: string, args: string[]) {
 }
 
 export const hasSandbox = works("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]);
+export const hasTerminal = works("script", ["-qec", "true", "/dev/null"]);

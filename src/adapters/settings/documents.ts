@@ -1,30 +1,32 @@
-import { readFile, stat, writeFile } from "node:fs/promises";
+import { statSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
+import { isJsonObject } from "../../domain/json.ts";
 import { InvalidInput, type Path } from "../../domain/parse.ts";
 import type { UserFiles } from "../../domain/ports/files.ts";
 
 const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
 
 const REASONS: Record<string, string> = {
-  ENOENT: "there is no such file",
-  ENOTDIR: "there is no such file",
   EISDIR: "it is a folder",
   EACCES: "permission is denied",
   ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text; save it as UTF-8",
 };
 
-export function codeOf(error: unknown): string {
+function codeOf(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "";
 }
 
 /** Undefined if there is no such file. */
 export async function readText(path: string): Promise<string | undefined> {
   try {
-    if ((await stat(path)).size > MAX_DOCUMENT_BYTES) throw new Error("it is over the limit of 32 MB");
+    const found = statSync(path, { throwIfNoEntry: false });
+    if (!found) return undefined;
+    if (found.size > MAX_DOCUMENT_BYTES) throw new Error("it is over the limit of 32 MB");
     return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
   } catch (error) {
-    if (["ENOENT", "ENOTDIR"].includes(codeOf(error))) return undefined;
+    if (codeOf(error) === "ENOTDIR") return undefined;
     throw new ReeveError("invalid", `${path} cannot be read: ${REASONS[codeOf(error)] ?? messageOf(error)}.`);
   }
 }
@@ -57,6 +59,8 @@ export async function parseDocument<T>(
   } catch (cause) {
     throw refuse(messageOf(cause));
   }
+  // Editors add this key to find the published schema.
+  if (isJsonObject(value)) delete value.$schema;
   try {
     return await parse(value);
   } catch (cause) {
@@ -69,7 +73,7 @@ export function userFiles(folder: string): UserFiles {
   return {
     async readDocument(path, parse) {
       const text = await readText(resolve(folder, path));
-      if (text === undefined) throw new ReeveError("invalid", `${path} cannot be read: ${REASONS.ENOENT}.`);
+      if (text === undefined) throw new ReeveError("invalid", `${path} cannot be read: there is no such file.`);
       if (text.trim() === "") throw new ReeveError("invalid", `${path} is empty.`);
       return parseDocument(path, text, parse);
     },

@@ -35,7 +35,7 @@ export async function loadUserConfig(home: string): Promise<UserConfig> {
 }
 
 /** Settings that start no program and loosen no rule. A budget that is not trusted can only come down. */
-const SAFE_KEYS = ["$schema", "budget", "fixAttempts", "output"];
+const SAFE_KEYS = ["budget", "fixAttempts", "output"];
 
 interface Sources {
   home: string;

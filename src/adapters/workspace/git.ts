@@ -65,6 +65,8 @@ export function runGit(repo: Repo, args: readonly string[], options: GitOptions 
   return new Promise((resolve, reject) => {
     const child = spawn("git", ["-C", folder, ...config.flatMap((setting) => ["-c", setting]), ...args], {
       env: { ...environment(repo), ...options.env },
+      // Ctrl-C goes to the terminal's whole group. It should pause the run, not fail it by killing git.
+      detached: true,
     });
     const timer = setTimeout(() => child.kill("SIGKILL"), TIMEOUT_MS).unref();
     const out: Buffer[] = [];

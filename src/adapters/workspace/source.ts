@@ -1,5 +1,6 @@
-import { access, constants, realpath, stat } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { realpath } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
 import { ReeveError } from "../../domain/errors.ts";
 import type { Source } from "../../domain/ports/workspace.ts";
 import { fileError } from "./files.ts";
@@ -13,11 +14,11 @@ export function topOf(source: LocalSource): string {
   return source.kind === "git" ? source.top : source.path;
 }
 
-async function readableFolder(location: string): Promise<string> {
+function readableFolder(location: string): string {
   try {
-    const path = await realpath(location);
-    if (!(await stat(path)).isDirectory()) throw new ReeveError("invalid", `${location} is a file, not a folder.`);
-    await access(path, constants.R_OK | constants.X_OK);
+    const path = realpathSync.native(location);
+    if (!statSync(path).isDirectory()) throw new ReeveError("invalid", `${location} is a file, not a folder.`);
+    accessSync(path, constants.R_OK | constants.X_OK);
     return path;
   } catch (error) {
     throw fileError("use the folder", location, error);
@@ -29,10 +30,26 @@ export async function resolveSource(location: string, ref?: string): Promise<Sou
     checkRemote(location, ref);
     return ref === undefined ? { kind: "remote", url: location } : { kind: "remote", url: location, ref };
   }
-  const path = await readableFolder(location);
+  const path = readableFolder(location);
   if (ref !== undefined) {
     throw new ReeveError("invalid", `A ref goes with a git URL. To start from ${ref}, use file://${path}.`);
   }
+  let top = path;
+  while (!existsSync(join(top, ".git"))) {
+    if (top === dirname(top)) return { kind: "folder", path };
+    top = dirname(top);
+  }
+  // Asking git costs more than all the rest of starting a run, and its answer holds while that `.git` is the nearest.
+  const key = `${top}\0${path}`;
+  const source = knownSources.get(key) ?? askGit(path);
+  knownSources.set(key, source);
+  source.catch(() => knownSources.delete(key));
+  return source;
+}
+
+const knownSources = new Map<string, Promise<Source>>();
+
+async function askGit(path: string): Promise<Source> {
   const repo: Repo = { kind: "user", folder: path };
   const found = await runGit(repo, ["rev-parse", "--show-toplevel"], { accept: (code) => code === 128 });
   if (found.code !== 0) {

@@ -165,6 +165,9 @@ export function endThread(run: RunState, thread: ThreadState, failure: Failure |
   setThreadStatus(run, thread, "ended");
   if (parentCall) {
     if (!parentCall.outcome) run.dueCalls.add(parentCall);
+    // An agent that could delegate the same work again would multiply the loop at every level.
+    if (failure?.kind === "repetition" && parentCall.owner.kind === "thread")
+      parentCall.owner.thread.abandoned = failure;
     return;
   }
   run.liveAgents--;

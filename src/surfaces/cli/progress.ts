@@ -61,7 +61,7 @@ export function showProgress(terminal: Terminal, shown: { since?: number; after?
     if (!thread) return;
     const lines = (thread.line + text).split("\n");
     thread.line = last ? "" : (lines.pop() ?? "");
-    for (const line of lines) if (line.trim()) log(`  ${tag(thread.task)}${safe(line)}`);
+    for (const line of lines) if (line.trim()) log(`${colour.dim("│")} ${tag(thread.task)}${safe(line)}`);
   }
 
   function endCall(id: string, mark: string, at: number, detail = ""): void {

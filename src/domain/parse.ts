@@ -35,7 +35,12 @@ export function problemsOf(error: z.core.$ZodError): Problem[] {
   return error.issues.flatMap((issue): Problem[] =>
     issue.code === "unrecognized_keys"
       ? issue.keys.map((key) => ({ path: [...issue.path, key], message: `unknown key "${key}"` }))
-      : [{ path: issue.path, message: issue.message.replace(/^Invalid input: /, "") }],
+      : [
+          {
+            path: issue.path,
+            message: issue.message.replace(/^Invalid input: /, "").replace(/received undefined$/, "but it is missing"),
+          },
+        ],
   );
 }
 

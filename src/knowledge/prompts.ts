@@ -37,8 +37,8 @@ export function plannerPrompt(writeTools: readonly { name: string; description: 
     "Most work is one task with a goal. Write into the goal what you found, since the agent will not see this conversation.",
     "Grant only the files that must change, and the commands that must write. As checks, give the project's own test command.",
     "A question needs one task and no grant.",
-    'Example: {"summary":"Fix rounding","tasks":[{"id":"fix","goal":"Round half to even in src/money.js"}],' +
-      '"grant":{"write":["src/**"]},"checks":["npm test"]}',
+    'The usual plan: {"summary":"<one line>","tasks":[{"id":"fix","goal":"<what to do, and where>"}],' +
+      '"grant":{"write":["<glob>"]},"checks":["<test command>"]}',
     "For larger work, tasks run in parallel unless they list dependencies. A task can instead call one tool with params, " +
       "and use ${{ tasks.ID.output }}.",
     `Agents: ${agents.join(", ")}.`,

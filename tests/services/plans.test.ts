@@ -154,6 +154,7 @@ describe("a plan file", () => {
   test.each([
     ["clean", clean],
     ["with a byte-order mark and CRLF", `\ufeff${clean.replaceAll("\n", "\r\n")}`],
+    ["with CR alone", clean.replaceAll("\n", "\r")],
     ["with comments and empty keys", `---\n# A note\n${clean}    dependencies:\ngrant:\nchecks:\n`],
     [
       "as JSON with tabs",

@@ -5,6 +5,7 @@ import { messageOf, ReeveError } from "../../domain/errors.ts";
 import { isJsonObject } from "../../domain/json.ts";
 import { InvalidInput, type Path } from "../../domain/parse.ts";
 import type { UserFiles } from "../../domain/ports/files.ts";
+import { oneLine } from "../../domain/text.ts";
 
 const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
 
@@ -37,15 +38,23 @@ export async function parseDocument<T>(
   text: string,
   parse: (value: unknown) => T | Promise<T>,
 ): Promise<T> {
-  const yaml = await import("yaml");
+  const { default: yaml } = await import("yaml");
   const lineCounter = new yaml.LineCounter();
-  const document = yaml.parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = yaml.parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false, merge: true });
   const refuse = (message: string): ReeveError =>
     new ReeveError("invalid", `${name} is not valid YAML or JSON: ${message}`);
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
     const hint = error.code === "BLOCK_AS_IMPLICIT_KEY" ? ". Put quotes around text that holds a colon" : "";
-    throw refuse(`line ${lineCounter.linePos(error.pos[0]).line}: ${error.message}${hint}`);
+    const { line } = lineCounter.linePos(error.pos[0]);
+    const found = oneLine(
+      text
+        .split(/\r\n?|\n/, line)
+        .at(-1)
+        ?.replaceAll("\u00a0", "<no-break space>") ?? "",
+      60,
+    );
+    throw refuse(`line ${line}: ${error.message}${hint}. The line reads: ${found}`);
   }
 
   const lineOf = (path: Path): number | undefined => {

@@ -97,3 +97,9 @@ export function commandIsGranted(granted: readonly string[], line: string): bool
 export function syntaxErrorIn(line: string): string | undefined {
   return parse(line).errors?.[0]?.message;
 }
+
+/** A pipeline's exit code is its last program's, so a check that ends in one of these could never fail. */
+export function hidesFailure(line: string): boolean {
+  const last = partsOf(line)?.at(-1);
+  return last?.piped === true && ["cat", "head", "tail", "tee"].includes(last.argv[0] ?? "");
+}

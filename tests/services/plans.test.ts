@@ -134,6 +134,7 @@ describe("a plan that is not valid leaves no record, and is told why", () => {
     [withTask({ goal: "g", when: "1 > 0" }), "must be one reference"],
     [{ grant: { write: [".git/hooks/*"] } }, "which no run writes"],
     [{ grant: { hosts: ["https://example.com"] } }, "is not a host"],
+    [{ checks: ["npm test 2>&1 | tail -5"] }, "could not fail"],
     [{ checks: ["npm test &&"] }, "checks[0]"],
     [{ tasks: Array.from({ length: 10_001 }, (_, id) => ({ ...read, id })) }, "at most 10000 tasks"],
   ])("%#: %s", async (change, message) => {

@@ -4,7 +4,7 @@ import { InvalidInput, type Path, type Problem } from "../../domain/parse.ts";
 import type { Grant, Plan, PlanDraft, Setup, Task } from "../../domain/plan.ts";
 import { fillReferences, referencesIn } from "../../domain/references.ts";
 import type { AnyTool, Toolbox } from "../../domain/toolbox.ts";
-import { syntaxErrorIn } from "../../policy/commands.ts";
+import { hidesFailure, syntaxErrorIn } from "../../policy/commands.ts";
 import { literalGlob, tidyPath, whyNotWritable } from "../../policy/paths.ts";
 import { compileTask } from "./compile-task.ts";
 
@@ -56,9 +56,12 @@ function grantProblems({ grant = {}, checks }: PlanDraft, tools: Toolbox): Probl
     ...each(["grant", "hosts"], grant.hosts, (host) =>
       HOST.test(host) ? undefined : `"${host}" is not a host; write example.com, *.example.com or localhost:3000`,
     ),
-    ...each(["checks"], checks, (check) =>
-      check.includes("${{") ? "a check cannot hold a reference" : syntaxErrorIn(check),
-    ),
+    ...each(["checks"], checks, (check) => {
+      if (check.includes("${{")) return "a check cannot hold a reference";
+      return hidesFailure(check)
+        ? "its exit code would be the filter's, so it could not fail; drop the last pipe"
+        : syntaxErrorIn(check);
+    }),
   ];
 }
 

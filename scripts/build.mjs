@@ -14,7 +14,8 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   // These find files of their own at run time.
-  external: ["@vscode/ripgrep", "undici"],
+  external: ["@cedar-policy/cedar-wasm", "@huggingface/transformers", "@vscode/ripgrep", "undici"],
+  mainFields: ["module", "main"],
   // Bundled CommonJS libraries require Node's own modules.
   banner: {
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',

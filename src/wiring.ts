@@ -1,7 +1,11 @@
 import { resolve } from "node:path";
+import { createEmbeddings } from "./adapters/embeddings/index.ts";
+import { createMcp } from "./adapters/mcp/index.ts";
 import { createModels, defaultModelName, PROVIDERS, type ProviderSettings } from "./adapters/models/index.ts";
+import { createPolicy } from "./adapters/policy/index.ts";
 import { createSandbox, enclosingRuns } from "./adapters/sandbox/index.ts";
 import { createSettings, type Environment, loadUserConfig, resolveHome, userFiles } from "./adapters/settings/index.ts";
+import { createSigner } from "./adapters/signing/index.ts";
 import { openStore } from "./adapters/store/index.ts";
 import { gitVersion, localUser, randomId, systemClock } from "./adapters/system/index.ts";
 import { builtinTools } from "./adapters/tools/index.ts";
@@ -61,6 +65,9 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
   const blobs = blobsIn(store);
   const redactor = createRedactor(env, keyVariables);
   const sandbox = createSandbox({ home, env, ...user.sandbox, redact: redactor.text });
+  const installation = { home, env, user, workingFolder, addSecret: redactor.add };
+  const mcp = createMcp(installation);
+  const embeddings = createEmbeddings(installation);
   let parents: string[] | undefined;
   return {
     store,
@@ -74,13 +81,18 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
     files: userFiles(workingFolder),
     redactor,
     gitVersion,
+    user,
+    mcp,
+    embeddings,
+    policy: createPolicy(installation),
+    signer: createSigner(installation),
     builtinTools: builtinTools({ sandbox }),
     hostTools: options.tools ?? [],
     workingFolder,
     enclosingRuns: () => (parents ??= enclosingRuns(env)),
     report: options.onError ?? ((error) => process.emitWarning(messageOf(error), "Reeve")),
     async close() {
-      await models.close();
+      await Promise.all([models.close(), mcp.close(), embeddings.close()]);
       await store.close();
     },
   };

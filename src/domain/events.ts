@@ -28,6 +28,9 @@ export type AgentError = { agent: AgentName } & (
   | { thread?: undefined; error: Failure }
 );
 
+export const CHANNELS = ["user_message", "tool_result", "external_content"] as const;
+export type Channel = (typeof CHANNELS)[number];
+
 export interface Assessment {
   safe: boolean;
   riskScore: number;
@@ -40,7 +43,7 @@ export interface CallOutcome {
   content: Json;
   trust: Trust;
   /** Such as `file:README.md`. Absent when Reeve wrote the content itself. */
-  source?: string;
+  sources?: readonly string[];
 }
 
 /** The commands that Reeve runs for itself. `baseline` runs on the files as they were before the run. */

@@ -1,4 +1,4 @@
-import type { RunState } from "./run-state.ts";
+import type { CallState, RunState } from "./run-state.ts";
 
 export const RUN_STATUSES = [
   "queued",
@@ -67,11 +67,17 @@ export function isWorking(status: RunStatus): boolean {
   return status === "queued" || status === "running";
 }
 
+/** A call that follows, in the same reply, one which waits for a person may have to wait with it. */
+function isBehindQuestion(call: CallState): boolean {
+  const siblings = call.owner.kind === "thread" ? call.owner.thread.calls : [];
+  return siblings.slice(0, siblings.indexOf(call)).some(({ status }) => status === "waiting");
+}
+
 /** A run needs a person only once nothing else in it can move. */
 export function statusOf(run: RunState): RunStatus {
   if (run.halt) return run.halt.status;
   if (run.stage === "new") return "queued";
-  const busy = run.thinking.size + run.proposed.size + run.running.size + run.unsettled.size;
-  if (busy > 0 || run.inbox.size === 0) return "running";
+  if (run.inbox.size === 0 || run.thinking.size + run.running.size + run.unsettled.size > 0) return "running";
+  if (![...run.proposed].every(isBehindQuestion)) return "running";
   return [...run.inbox.values()].every(({ kind }) => kind === "question") ? "needs_clarification" : "needs_approval";
 }

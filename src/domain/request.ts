@@ -15,6 +15,8 @@ export interface Principal {
   id: string;
   orgId: string;
   trust: Trust;
+  /** The projects that they may see. Unset, all of the org's. */
+  projectIds?: readonly string[];
 }
 
 /** Every start, from any surface, becomes one of these. What it leaves out, the gateway resolves. */

@@ -9,8 +9,8 @@ export const SUBMIT_PLAN = "submit_plan";
 export const SUBMIT_RESULT = "submit_result";
 export const READ_ARTIFACT = "read_artifact";
 
-export function labelOfOutcome({ trust, source }: CallOutcome): Label {
-  return { trust, sources: source ? [source] : [] };
+export function labelOfOutcome({ trust, sources = [] }: CallOutcome): Label {
+  return { trust, sources };
 }
 
 /** A call's result as a model reads it. */

@@ -40,7 +40,8 @@ export interface ThreadState {
   goal: string;
   tools: string[];
   readOnly: boolean;
-  status: "due" | "thinking" | "acting" | "ended";
+  /** `held` is while its task is cancelled. */
+  status: "due" | "thinking" | "acting" | "held" | "ended";
   messages: Message[];
   /** The calls of the latest reply. */
   calls: CallState[];
@@ -100,8 +101,10 @@ export interface CallState {
   malformed?: string;
   owner: CallOwner;
   label: Label;
-  /** `waiting` is for a person or a subagent. `interrupted` has an intent and no outcome. */
-  status: "proposed" | "waiting" | "running" | "interrupted" | "settling" | "done";
+  /** `waiting` is for a person or a subagent. `interrupted` has an intent and no outcome. `held` is as for a thread. */
+  status: "proposed" | "waiting" | "running" | "interrupted" | "settling" | "held" | "done";
+  /** A person gave up on it while it was in doubt, so a retry must ask again. */
+  givenUp?: boolean;
   /** The fingerprint that a person approved. */
   approved?: string;
   intent?: EventOf<"call:start">;

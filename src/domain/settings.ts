@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Budget, budgetSchema } from "./budget.ts";
 import { section } from "./parse.ts";
 import type { Setup } from "./plan.ts";
+import { policyConfigSchema } from "./policy.ts";
 import type { WorkspaceSettings } from "./ports/workspace.ts";
 import { type Concurrency, OUTPUTS, type Output } from "./request.ts";
 
@@ -22,6 +23,17 @@ const projectKeys = {
     setup: names.optional().describe("Commands that make a fresh copy ready."),
     setupHosts: names.optional().describe("Hosts that the setup commands may reach."),
   }).optional(),
+  policy: policyConfigSchema.optional().describe("Standing rules for calls."),
+  learning: section({
+    reflect: z.enum(["corrections", "always", "never"]).optional().describe("When the Strategist proposes behaviors."),
+    holdout: z
+      .number()
+      .min(0)
+      .max(0.5)
+      .optional()
+      .describe("The share of runs that go without each behavior, for a fair comparison."),
+  }).optional(),
+  contextTokens: z.int().min(200).optional().describe("The budget for what an agent is told before it starts."),
   secrets: section({
     visible: names.optional().describe("Usual secret files that agents and commands may read."),
   }).optional(),
@@ -57,6 +69,11 @@ export const userConfigSchema = section({
     )
     .optional()
     .describe("Facts about models that Reeve does not know, by provider/id."),
+  guardian: section({
+    enabled: z.boolean().optional().describe("The promises do not depend on it."),
+    model: z.string().optional().describe("A model that gives a second opinion on messages and high-risk calls."),
+  }).optional(),
+  trustedKeys: names.optional().describe("Fingerprints of other installations whose receipts `reeve verify` accepts."),
   sandbox: section({
     passEnv: names.optional().describe("More environment variables for commands."),
     hide: names.optional().describe("More paths that commands must not see."),
@@ -76,6 +93,8 @@ export interface Settings {
   output?: Output;
   workspace: WorkspaceSettings;
   setup: Setup;
+  learning: { reflect: "corrections" | "always" | "never"; holdout: number };
+  contextTokens: number;
   /** The project's own file, and its keys that have no effect until the user trusts it. */
   projectFile?: { path: string; trusted: boolean; withheld: string[] };
 }
@@ -85,4 +104,14 @@ export interface SettingsPort {
   load(folder?: string): Promise<Settings>;
   /** Trusts the folder's config file as it is now, or stops trusting it. Returns what the file says. */
   trust(folder: string, trusted: boolean): Promise<{ path: string; config: ProjectConfig }>;
+}
+
+/** What an adapter may know of the installation that it serves. */
+export interface Installation {
+  home: string;
+  env: Readonly<Record<string, string | undefined>>;
+  user: UserConfig;
+  workingFolder: string;
+  /** Has a value redacted from now on. */
+  addSecret(name: string, value: string): void;
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { messageOf, ReeveError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
-import type { JsonObject } from "./json.ts";
+import { isJsonObject, type JsonObject } from "./json.ts";
 import type { OfferedTool } from "./ports/model.ts";
 import type { Tool } from "./ports/tool.ts";
 import type { CallState, RunState } from "./run-state.ts";
@@ -13,6 +13,14 @@ export interface ControlTool<Input = unknown> extends Omit<Tool<Input>, "run" | 
 
 export type AnyTool = Tool | ControlTool;
 export type Toolbox = ReadonlyMap<string, AnyTool>;
+
+/** Refuses now what would otherwise fail, or fail to protect, in the middle of a run. */
+export function checkTool(tool: AnyTool): void {
+  const { properties } = offerOf(tool).inputSchema;
+  const unknown = tool.authority?.find((name) => !isJsonObject(properties) || !Object.hasOwn(properties, name));
+  if (unknown !== undefined)
+    throw new ReeveError("invalid", `The tool "${tool.name}" names "${unknown}" as authority, but has no such input.`);
+}
 
 export function addTools(toolbox: Map<string, AnyTool>, tools: readonly AnyTool[]): void {
   for (const tool of tools) {
@@ -28,7 +36,8 @@ export function offerOf(tool: AnyTool): OfferedTool {
   const known = offers.get(tool);
   if (known) return known;
   try {
-    const { $schema: _, ...schema } = z.toJSONSchema(tool.input, { io: "input", unrepresentable: "any" });
+    const { $schema: _, ...schema } =
+      tool.inputSchema ?? z.toJSONSchema(tool.input, { io: "input", unrepresentable: "any" });
     const offer = { name: tool.name, description: tool.description, inputSchema: schema as JsonObject };
     offers.set(tool, offer);
     return offer;

@@ -112,6 +112,8 @@ export interface PlanView extends PlanSummary, Plan, PlanLinks {
   versions: Omit<PlanVersion, "plan">[];
   approval?: PlanApproval;
   runId?: string;
+  /** Set on an earlier version: the latest one. */
+  supersededBy?: number;
   /** Set when approval needs `unsandboxed`: what would then be unprotected. */
   unprotected?: string;
 }

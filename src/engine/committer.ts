@@ -17,7 +17,7 @@ interface Job {
  * Whatever is ready in the same turn of the event loop shares one transaction, and so one flush. No timer
  * is involved: a lone writer waits for nobody. Work that throws is undone alone and fails no other.
  */
-export function createCommitter(store: Store, clock: Clock): Committer {
+export function createCommitter({ store, clock }: { store: Store; clock: Clock }): Committer {
   let queue: Job[] = [];
   let draining = false;
 

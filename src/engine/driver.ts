@@ -201,7 +201,7 @@ export class Driver {
   /** While the store is away nothing new starts, and outcomes wait in memory. */
   private async commit(events: readonly Stamped<RunEvent>[], release: Step["release"]): Promise<boolean> {
     const { run, ports } = this;
-    const shown = `${statusOf(run)} ${run.phases.length}`;
+    const shown = `${release || run.halt ? statusOf(run) : "running"} ${run.phases.length}`;
     const attempt = recordStep(ports, run, this.head, {
       events,
       signalIds: this.signalIds.splice(0),

@@ -36,7 +36,7 @@ export function recordStep(
   { events, signalIds = [], updateSummary, release }: Step,
 ): () => Promise<StreamHead | undefined> {
   const { records, head } = seal(from, events);
-  const summary = updateSummary ? summarize(run) : undefined;
+  const summary = updateSummary ? summarize(run, release || run.halt ? undefined : "running") : undefined;
   const flush = (release !== undefined && events.length > 0) || events.some((stamped) => mustFlush(stamped, run));
 
   const write = async (tx: Transaction): Promise<boolean> => {

@@ -15,10 +15,13 @@ export function callsWithSlots(run: RunState, inspecting: ReadonlySet<CallState>
   const waitsForSibling = (call: CallState): boolean => {
     if (call.owner.kind !== "thread" || !laneOf(call)) return false;
     const { calls } = call.owner.thread;
-    return calls
-      .slice(0, calls.indexOf(call))
-      .filter((earlier) => earlier.status !== "done" && earlier.status !== "waiting" && laneOf(earlier))
-      .some((earlier) => laneOf(call) === "edit" || laneOf(earlier) === "edit");
+    return (
+      calls
+        .slice(0, calls.indexOf(call))
+        .filter((earlier) => earlier.status !== "done" && laneOf(earlier))
+        // An edit does not wait behind a question, so that a person sees all of a reply's edits together.
+        .some((earlier) => (laneOf(call) === "edit" ? earlier.status !== "waiting" : laneOf(earlier) === "edit"))
+    );
   };
 
   const chosen: CallState[] = [];

@@ -13,6 +13,12 @@ function changesOf({ delivered, changes, touchedWorkspace, request }: RunState):
   return request.mode === "direct" && delivered === undefined ? "in_place" : "ready";
 }
 
+/** Going on builds on what has been done, so that must still be there. A plan cannot do without its one task. */
+function canGoOn({ copyRemoved, delivered, request }: RunState, action: "retry" | "skip"): boolean {
+  if (copyRemoved || (request.mode === "direct" && delivered === null)) return false;
+  return action === "retry" || request.intent === "execute";
+}
+
 export function summarize(run: RunState, status: RunStatus = statusOf(run)): RunSummary {
   const { intent, task, orgId, projectId, workItemId, planId } = run.request;
   const verified = intent === "plan_only" ? null : status === "completed" && (run.plan?.checks.length ?? 0) > 0;
@@ -26,7 +32,7 @@ export function summarize(run: RunState, status: RunStatus = statusOf(run)): Run
     task: excerpt(task, MAX_LISTED_CHARS),
     answer: run.answer === null ? null : excerpt(run.answer, MAX_LISTED_CHARS),
     verified,
-    actions: run.copyRemoved ? actions.filter((action) => action !== "retry" && action !== "skip") : actions,
+    actions: actions.filter((action) => (action === "retry" || action === "skip" ? canGoOn(run, action) : true)),
     orgId,
     projectId,
     workItemId,

@@ -98,8 +98,20 @@ export function syntaxErrorIn(line: string): string | undefined {
   return parse(line).errors?.[0]?.message;
 }
 
-/** A pipeline's exit code is its last program's, so a check that ends in one of these could never fail. */
+const ALWAYS_SUCCEED = new Set(["cat", "cut", "head", "less", "nl", "sed", "sort", "tail", "tee", "tr", "uniq", "wc"]);
+
+/** A pipeline's exit code is its last program's, and `|| true` has none of its own, so such a check could never fail. */
 export function hidesFailure(line: string): boolean {
-  const last = partsOf(line)?.at(-1);
-  return last?.piped === true && ["cat", "head", "tail", "tee"].includes(last.argv[0] ?? "");
+  const nameOf = (node: PipelineNode | undefined): string => (node?.type === "Command" && node.name?.value) || "";
+  const last = parse(line).commands.at(-1)?.command;
+  if (!last) return false;
+  if (
+    last.type === "AndOr" &&
+    last.operators.at(-1) === "||" &&
+    ["true", ":", "echo"].includes(nameOf(last.commands.at(-1)))
+  )
+    return true;
+  return (last.type === "AndOr" ? last.commands : [last]).some(
+    (node) => node.type === "Pipeline" && node.commands.length > 1 && ALWAYS_SUCCEED.has(nameOf(node.commands.at(-1))),
+  );
 }

@@ -101,7 +101,10 @@ function rulePath({ run, effect }: Case, use: "read" | "write", { path, zone, su
   if (zone === "secret") return { decision: "ask", rule: "default.secret_file", reason: `${path} may hold secrets.` };
   if (use === "read") return { decision: "allow", rule: "default.read", effect };
   if (pathIsGranted(run.grant.write, path)) return { decision: "allow", rule: "grant.write", effect };
-  const amendment = { write: [literalGlob(path)] };
+  // What the plan took out with `!` stays out, and is allowed only once at a time.
+  const amendment = pathIsGranted([...run.grant.write, literalGlob(path)], path)
+    ? { write: [literalGlob(path)] }
+    : undefined;
   return { decision: "ask", rule: "grant.write", reason: `The grant does not cover writing ${path}.`, amendment };
 }
 

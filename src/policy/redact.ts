@@ -1,6 +1,8 @@
 import { isJsonObject, type Json } from "../domain/json.ts";
 
 export interface Redactor {
+  /** Hides one more value from now on, such as a token in a server's config. */
+  add(name: string, value: string): void;
   text(text: string): string;
   json(value: Json): Json;
   /** For text that arrives in pieces. It holds back an ending that could be the start of a secret. */
@@ -16,13 +18,24 @@ function couldBeSecret(value: string): boolean {
 
 /** Replaces, by value, the variables whose names say that they are secret, and those that are `named`. */
 export function createRedactor(env: Readonly<Record<string, string | undefined>>, named: readonly string[]): Redactor {
-  const markers = new Map<string, string>();
-  for (const [name, value = ""] of Object.entries(env)) {
-    if (!(SECRET_NAME.test(name) || named.includes(name)) || !couldBeSecret(value.trim())) continue;
-    markers.set(value.trim(), `[redacted ${name}]`);
-  }
-  // Longest first, so that a secret which contains another is hidden whole.
-  const secrets = [...markers].sort(([a], [b]) => b.length - a.length);
+  const secrets: [secret: string, marker: string][] = [];
+  const add = (name: string, given: string): void => {
+    const value = given.trim();
+    if (!couldBeSecret(value)) return;
+    // A value is as good to a reader when it is escaped for JSON or a URL, or in Base64.
+    const forms = [
+      value,
+      JSON.stringify(value).slice(1, -1),
+      encodeURIComponent(value),
+      Buffer.from(value).toString("base64url").replaceAll("-", "+").replaceAll("_", "/").slice(0, -1),
+    ];
+    for (const form of forms)
+      if (!secrets.some(([known]) => known === form)) secrets.push([form, `[redacted ${name}]`]);
+    // Longest first, so that a secret which contains another is hidden whole.
+    secrets.sort(([a], [b]) => b.length - a.length);
+  };
+  for (const [name, value = ""] of Object.entries(env))
+    if (SECRET_NAME.test(name) || named.includes(name)) add(name, value);
 
   const text = (input: string): string =>
     secrets.reduce((result, [secret, marker]) => result.replaceAll(secret, marker), input);
@@ -43,8 +56,9 @@ export function createRedactor(env: Readonly<Record<string, string | undefined>>
   };
 
   return {
+    add,
     text,
-    json: secrets.length > 0 ? json : (value) => value,
+    json: (value) => (secrets.length > 0 ? json(value) : value),
     stream(emit) {
       let pending = "";
       const release = (length: number): void => {

@@ -1,31 +1,29 @@
 import { createCore } from "../agents/core/core.ts";
 import { controlTools } from "../agents/executor/control-tools.ts";
 import { createExecutor } from "../agents/executor/executor.ts";
+import { assess } from "../agents/guardian/assess.ts";
 import { createGuardian } from "../agents/guardian/guardian.ts";
 import { createMemory } from "../agents/memory/memory.ts";
 import { createPlanner } from "../agents/planner/planner.ts";
 import { messageOf } from "../domain/errors.ts";
-import type { MemoryPort } from "../domain/memory.ts";
 import type { RunNeeds } from "../domain/ports/store.ts";
-import { type AnyTool, addTools, offerOf } from "../domain/toolbox.ts";
+import { type AnyTool, addTools, checkTool } from "../domain/toolbox.ts";
 import { createBus } from "../engine/bus.ts";
 import { createCommitter } from "../engine/committer.ts";
 import { Engine } from "../engine/engine.ts";
 import type { Ports, Services } from "./context.ts";
 import { tidyAfter } from "./copies.ts";
+import { memoryPort } from "./memory.ts";
 import { saveDraftOfRun } from "./plan-drafts.ts";
 
 /** Builds the five agents, hands each only its own ports, and starts the engine. */
 export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }): Services {
   const { store, clock, models, workspaces, redactor, report } = ports;
-  const committer = createCommitter(store, clock);
+  const committer = createCommitter(ports);
   const bus = createBus();
   const tools = new Map<string, AnyTool>();
 
-  const memory: MemoryPort = {
-    store: (entry) => committer.commit((tx) => tx.saveMemory(entry), { flush: false }),
-    recall: store.read.recall,
-  };
+  const memory = memoryPort(() => services);
   const agents = {
     core: createCore(),
     guardian: createGuardian(),
@@ -40,8 +38,7 @@ export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }):
     ...agents.planner.tools,
     ...ports.hostTools,
   ]);
-  // A schema that no model could be shown is refused now, not in the middle of a run.
-  ports.hostTools.forEach(offerOf);
+  ports.hostTools.forEach(checkTool);
 
   function lacks(needs: RunNeeds): string | undefined {
     const missing = needs.tools.filter((name) => !tools.has(name));
@@ -67,6 +64,6 @@ export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }):
     report,
     onCompleted: (run) => tidyAfter(services, run),
   });
-  const services: Services = { ...ports, tools, committer, bus, engine };
+  const services: Services = { ...ports, screen: assess, tools, committer, bus, engine };
   return services;
 }

@@ -1,18 +1,38 @@
 import type { z } from "zod";
 import type { PlanView, RunView } from "../domain/views.ts";
 import { type Action, invoke } from "./actions/action.ts";
+import { agentActions, initActions } from "./actions/agents.ts";
+import { auditActions, receiptActions, verifyActions } from "./actions/audit.ts";
+import { behaviorActions } from "./actions/behaviors.ts";
 import { inboxActions } from "./actions/inbox.ts";
+import { itemActions, projectActions } from "./actions/items.ts";
+import { memoryActions } from "./actions/memory.ts";
 import { planActions } from "./actions/plans.ts";
+import { policyActions } from "./actions/policy.ts";
 import { runActions } from "./actions/runs.ts";
 import { systemActions } from "./actions/system.ts";
+import { toolActions } from "./actions/tools.ts";
 import type { Context } from "./context.ts";
 
-const catalogue = { plans: planActions, runs: runActions, inbox: inboxActions, system: systemActions };
+const catalogue = {
+  plans: planActions,
+  runs: { ...runActions, ...receiptActions },
+  inbox: inboxActions,
+  audit: auditActions,
+  tools: toolActions,
+  policy: policyActions,
+  memory: memoryActions,
+  behaviors: behaviorActions,
+  agents: agentActions,
+  items: itemActions,
+  projects: projectActions,
+  system: { ...systemActions, ...verifyActions, ...initActions },
+};
 
 /** All that Reeve can be asked to do, by group and verb. */
 export const actions: Record<string, Record<string, Action>> = catalogue;
 
-type Catalogue = typeof catalogue;
+export type Catalogue = typeof catalogue;
 
 type Method<Declared> =
   Declared extends Action<infer Schema, infer Result>

@@ -1,12 +1,17 @@
+import type { Assessment, Channel } from "../domain/events.ts";
+import type { Embeddings } from "../domain/ports/embeddings.ts";
 import type { UserFiles } from "../domain/ports/files.ts";
+import type { McpPort } from "../domain/ports/mcp.ts";
 import type { Models } from "../domain/ports/model.ts";
+import type { PolicyPort } from "../domain/ports/policy.ts";
 import type { Sandbox } from "../domain/ports/sandbox.ts";
+import type { Signer } from "../domain/ports/signing.ts";
 import type { Store } from "../domain/ports/store.ts";
 import type { Clock, NewId } from "../domain/ports/system.ts";
 import type { Tool } from "../domain/ports/tool.ts";
 import type { Delivery, Workspaces } from "../domain/ports/workspace.ts";
 import type { Principal, Surface } from "../domain/request.ts";
-import type { SettingsPort } from "../domain/settings.ts";
+import type { SettingsPort, UserConfig } from "../domain/settings.ts";
 import type { Toolbox } from "../domain/toolbox.ts";
 import type { EventBus } from "../engine/bus.ts";
 import type { Committer } from "../engine/committer.ts";
@@ -24,6 +29,12 @@ export interface Ports {
   delivery: Delivery;
   settings: SettingsPort;
   files: UserFiles;
+  mcp: McpPort;
+  policy: PolicyPort;
+  signer: Signer;
+  embeddings: Embeddings;
+  /** The user's config.yaml, as it was when this instance opened. */
+  user: UserConfig;
   redactor: Redactor;
   builtinTools: readonly Tool[];
   hostTools: readonly Tool[];
@@ -38,6 +49,8 @@ export interface Ports {
 export interface Services extends Ports {
   tools: Toolbox;
   committer: Committer;
+  /** Guardian's first look at a text, with no model. */
+  screen(text: string, channel: Channel): Assessment;
   bus: EventBus;
   engine: Engine;
 }

@@ -1,5 +1,6 @@
 import { ReeveError } from "../domain/errors.ts";
 import type { Decision, InboxEntry } from "../domain/inbox.ts";
+import { canonicalJson } from "../domain/json.ts";
 import type { StoreReads } from "../domain/ports/store.ts";
 import type { RunView } from "../domain/views.ts";
 import type { Context } from "./context.ts";
@@ -15,6 +16,20 @@ export async function requireEntry(reads: StoreReads, orgId: string, id: string)
   const entry = await reads.inboxEntry(id);
   if (entry?.orgId !== orgId) throw new ReeveError("not_found", `There is no inbox entry "${id}".`);
   return entry;
+}
+
+/** Calls that wait for the very amendment which is being made. They are decided with it, so nobody can deny one too late. */
+async function sameAmendment(
+  reads: StoreReads,
+  orgId: string,
+  { runId }: InboxEntry,
+  decision: Decision,
+): Promise<InboxEntry[]> {
+  if (decision.verb !== "approve" || !decision.amendment) return [];
+  const made = canonicalJson(decision.amendment);
+  return (await reads.openInbox(orgId, runId)).filter(
+    (other) => "amendment" in other && canonicalJson(other.amendment) === made,
+  );
 }
 
 /** Closing the entry and telling the run are one commit, so of two people who decide at once exactly one wins. */
@@ -37,13 +52,17 @@ export async function decideEntry(
       if (!VERBS[entry.kind].includes(decision.verb)) {
         throw new ReeveError("invalid", `${id} is of the kind ${entry.kind}: use ${VERBS[entry.kind].join(" or ")}.`);
       }
-      await tx.addSignal(entry.runId, {
-        type: "inbox:decide",
-        entry: id,
-        call: entry.call?.id,
-        decision,
-        by: principal.id,
-      });
+      const alike = await sameAmendment(tx, principal.orgId, entry, decision);
+      for (const decided of [entry, ...alike]) {
+        await tx.closeInboxEntry(decided.id, "decided");
+        await tx.addSignal(entry.runId, {
+          type: "inbox:decide",
+          entry: decided.id,
+          call: decided.call?.id,
+          decision,
+          by: principal.id,
+        });
+      }
       return entry.runId;
     },
     { flush: true },

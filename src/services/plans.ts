@@ -35,13 +35,12 @@ export async function showPlan(context: Context, id: string, version?: number): 
   const artifact = await loadPlan(context.store.read, context.principal.orgId, id);
   if (version === undefined || version === artifact.versions.length) return planView(context, artifact);
   if (version > artifact.versions.length) throw new ReeveError("not_found", `Plan ${id} has no version ${version}.`);
-  return planView(context, {
+  const earlier = await planView(context, {
     ...artifact,
-    status: "discarded",
     approval: undefined,
-    runId: undefined,
     versions: artifact.versions.slice(0, version),
   });
+  return { ...earlier, supersededBy: artifact.versions.length };
 }
 
 export interface WrittenPlan extends Pick<ExecutionRequest, "source" | "workItemId" | "agent"> {

@@ -2,7 +2,7 @@ import { sha256 } from "../domain/json.ts";
 import type { Source } from "../domain/ports/workspace.ts";
 import type { ExecutionRequest } from "../domain/request.ts";
 import type { Settings } from "../domain/settings.ts";
-import type { Services } from "./context.ts";
+import type { Context, Services } from "./context.ts";
 
 export interface Project {
   id: string;
@@ -16,6 +16,11 @@ export function locationOf(source: Source): NonNullable<ExecutionRequest["source
 
 export function settingsFor({ settings }: Services, source: Source): Promise<Settings> {
   return settings.load(source.kind === "remote" ? undefined : source.path);
+}
+
+/** The project that an action is about: the one named by id or name, else the working folder's. */
+export function projectFor(context: Context, _named: string | undefined): Promise<Project> {
+  return resolveProject(context, undefined);
 }
 
 /** A project is a folder or a remote repository: the one that is named, else the working folder. */

@@ -42,6 +42,17 @@ export async function requireTask(
   if (!statuses.includes(found.status)) throw new ReeveError("conflict", `Task "${task}" is ${found.status}.`);
 }
 
+/** A message that no agent would read is refused, not lost. */
+export async function requireListener(context: Context, id: string): Promise<void> {
+  await requireRun(context, id);
+  const { stage, tasks } = await loadRun(context.store.read, id);
+  const hasWorkLeft = [...tasks.values()].some(
+    ({ spec, status }) => "goal" in spec && status !== "completed" && status !== "skipped",
+  );
+  if (hasWorkLeft || stage === "new" || stage === "assessing" || stage === "fixing") return;
+  throw new ReeveError("conflict", `No agent of ${id} has work left, so none would read that.`);
+}
+
 export async function waitForRun(context: Context, id: string): Promise<RunView> {
   await requireRun(context, id);
   const run = await context.engine.settle(id);

@@ -3,7 +3,7 @@ import type { RunStatus } from "../domain/execution-control.ts";
 import { isWorking, statusOf } from "../domain/execution-control.ts";
 import type { RunRow } from "../domain/ports/store.ts";
 import { resultText } from "../domain/results.ts";
-import { latestScript, type RunState, type TaskState } from "../domain/run-state.ts";
+import { type CallState, latestScript, type RunState, type TaskState, taskOfCall } from "../domain/run-state.ts";
 import { excerpt } from "../domain/text.ts";
 import type { CheckView, RunView, TaskView } from "../domain/views.ts";
 import { loadRun } from "../engine/journal.ts";
@@ -31,7 +31,10 @@ export async function showRun(context: Context, id: string): Promise<RunView> {
   const woken = signals.some(
     ({ signal }) => ["run:resume", "run:retry"].includes(signal.type) || (signal.type === "inbox:decide" && !run.halt),
   );
-  return viewOf(run, woken && !isWorking(statusOf(run)) ? "queued" : undefined);
+  const view = viewOf(run, woken && !isWorking(statusOf(run)) ? "queued" : undefined);
+  const isDecided = (entry: string): boolean =>
+    signals.some(({ signal }) => signal.type === "inbox:decide" && signal.entry === entry);
+  return { ...view, waitingFor: view.waitingFor.filter((entry) => !isDecided(entry.id)) };
 }
 
 export function checksOf(run: RunState): CheckView[] {
@@ -51,7 +54,21 @@ export function checksOf(run: RunState): CheckView[] {
   });
 }
 
-function taskView({ id, status, spec, output, label, reason }: TaskState, ended: boolean): TaskView {
+/** For each task that was stopped inside a write, what is known of that write. */
+function openWrites(run: RunState): Map<TaskState | undefined, string> {
+  const stopped = [...run.calls.values()].filter(
+    ({ outcome, intent, status }) => !outcome && intent?.effect === "write" && (run.halt || status === "held"),
+  );
+  const describe = ({ tool, evidence }: CallState): string =>
+    evidence
+      ? `${tool} was running, and later ${evidence.ok ? "finished" : "failed"}.`
+      : `${tool} was running and may have taken effect.`;
+  return new Map(stopped.map((call) => [taskOfCall(call), describe(call)]));
+}
+
+function taskView(task: TaskState, ended: boolean, openWrite?: string): TaskView {
+  const { id, status, spec, output, label } = task;
+  const reason = [task.reason, openWrite].filter(Boolean).join(" ") || undefined;
   const actor = "tool" in spec ? { tool: spec.tool } : { agent: spec.agent };
   return {
     id,
@@ -66,6 +83,7 @@ function taskView({ id, status, spec, output, label, reason }: TaskState, ended:
 export function viewOf(run: RunState, status?: RunStatus): RunView {
   const { surface, principal, source, mode, output, approval, task } = run.request;
   const { delivered, halt } = run;
+  const writes = openWrites(run);
   return {
     ...summarize(run, status),
     task,
@@ -81,10 +99,15 @@ export function viewOf(run: RunState, status?: RunStatus): RunView {
     grant: run.grant,
     budget: run.grant.budget,
     phases: [...run.phases],
-    tasks: [...run.tasks.values()].map((state) => taskView(state, halt !== undefined && halt.status !== "paused")),
+    tasks: [...run.tasks.values()].map((state) =>
+      taskView(state, halt !== undefined && halt.status !== "paused", writes.get(state)),
+    ),
     checks: checksOf(run),
     waitingFor: [...run.inbox.values()],
-    failure: halt?.failure,
+    failure: halt?.failure && {
+      ...halt.failure,
+      message: [halt.failure.message, ...new Set(writes.values())].join(" "),
+    },
     changes: run.changes?.files.map((file) => describeChange(run, file)) ?? null,
     delivered:
       delivered?.output === "local_sync"

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { publishedSchemas } from "../../scripts/published-schemas.ts";
@@ -70,7 +70,12 @@ test("several processes can open a new home at once", async () => {
 
 test("every action of the catalogue is a command, and is in the manual", async () => {
   const { run } = openCli();
-  const manual = readFileSync(join(import.meta.dirname, "../../docs/cli.md"), "utf8");
+  const docs = join(import.meta.dirname, "../../docs");
+  const manual = readdirSync(docs)
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => readFileSync(join(docs, name), "utf8"))
+    .join()
+    .replaceAll("`reeve ", "`");
   for (const [group, verbs] of Object.entries(actions)) {
     const prefix = group === "system" ? [] : [group];
     const { stdout } = await run(...prefix, "--help");

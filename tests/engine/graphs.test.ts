@@ -229,10 +229,14 @@ describe("when a task is cancelled", () => {
     expect(step.calls).toEqual(["a", "other", "b"]);
   });
 
-  test("a retry sends it again under the same key", async () => {
+  test("a retry finds its write in doubt, and sends it under the same key only when told to", async () => {
     const { run, reeve, step } = await cancelA();
     step.release("a");
-    expect((await settled(reeve, reeve.runs.retry({ id: run.id }))).status).toBe("completed");
+    const { waitingFor } = await settled(reeve, reeve.runs.retry({ id: run.id }));
+    expect([waitingFor[0]?.kind, step.calls]).toEqual(["in_doubt", ["a", "other"]]);
+    expect((await settled(reeve, reeve.inbox.resolve({ id: waitingFor[0].id, outcome: "retry" }))).status).toBe(
+      "completed",
+    );
     expect(step.calls).toEqual(["a", "other", "a", "b"]);
     expect(step.keys[2]).toBe(step.keys[0]);
   });
@@ -254,4 +258,31 @@ test("parallel agents in one copy keep each other's edits", async () => {
   });
   await reeve.runs.apply({ id: run.id });
   expect(read("shared.txt")).toBe(lines.map((line) => `${line} edited\n`).join(""));
+});
+
+test("skipping one failure runs no other failed task again", async () => {
+  const step = probe("step");
+  step.failing.add("a").add("b");
+  const { reeve } = await openReeve({ tools: [step.tool] });
+  const { id } = await execute(reeve, [
+    step.task("a"),
+    step.task("b"),
+    step.task("after-a", "a"),
+    step.task("after-b", "b"),
+  ]);
+  const run = await settled(reeve, reeve.runs.skip({ id, task: "a" }));
+  expect(statuses(run)).toEqual({ a: "skipped", b: "failed", "after-a": "completed", "after-b": "blocked" });
+  expect((await settled(reeve, reeve.runs.skip({ id, task: "b" }))).status).toBe("completed");
+  expect(step.calls).toEqual(["a", "b", "after-a", "after-b"]);
+});
+
+test("an agent's task that is cancelled inside a call goes on with that call answered", async () => {
+  const look = probe("look", "read", ["k"]);
+  const { reeve, model } = await openReeve({ tools: [look.tool], script: [call("look", { key: "k" }), "ok"] });
+  const { id } = await start(reeve, [{ id: "t", goal: "Look" }]);
+  await look.reached("k");
+  await settled(reeve, reeve.runs.cancel({ id, task: "t" }));
+  look.release("k");
+  expect((await settled(reeve, reeve.runs.retry({ id }))).answer).toBe("ok");
+  expect(model.requests[1]?.messages.at(-1)).toMatchObject({ results: [{ text: "k done" }] });
 });

@@ -168,6 +168,36 @@ describe("a write that was cut off", () => {
     expect(after.calls).toEqual(["k"]);
   });
 
+  test("asks again on a retry after a person has given up on it", async () => {
+    const { reeve, run, after } = await cutOff((hold) => probe("send", "write", hold), [send("k")]);
+    await settled(reeve, reeve.inbox.resolve({ id: run.waitingFor[0].id, outcome: "give_up" }));
+    expect([(await settled(reeve, reeve.runs.retry({ id: run.id }))).waitingFor[0]?.kind, after.calls]).toEqual([
+      "in_doubt",
+      [],
+    ]);
+  });
+
+  test("by a cancel is shown, and is not repeated if it finishes after all", async () => {
+    let finish = (_: string) => {};
+    let calls = 0;
+    const run = () =>
+      new Promise((resolve) => {
+        calls++;
+        finish = resolve;
+      });
+    const { reeve } = await openReeve({
+      tools: [defineTool({ name: "send", description: "", input: z.object({ key: z.string() }), run })],
+    });
+    const { id } = await start(reeve, [send("k")]);
+    await until(() => calls === 1);
+    expect((await settled(reeve, reeve.runs.cancel({ id }))).failure?.message).toContain(
+      "send was running and may have taken effect",
+    );
+    finish("paid");
+    await until(async () => (await reeve.runs.show({ id })).tasks[0]?.reason?.includes("later finished"));
+    expect([(await settled(reeve, reeve.runs.retry({ id }))).answer, calls]).toEqual(["paid", 1]);
+  });
+
   test("is not made again by a stubborn model once a person has given up on it", async () => {
     const script = () => call("send", { key: "k" });
     const { reeve, run, after } = await cutOff(

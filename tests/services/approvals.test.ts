@@ -51,6 +51,31 @@ describe("the inbox", () => {
     expect([send.calls, await reeve.inbox.list()]).toEqual([["a", "b", "c"], []]);
   });
 
+  test("a denial that races an amendment is either refused or obeyed", async () => {
+    for (const denyFirst of [true, false]) {
+      const { reeve, send, run, a, b } = await threeGated();
+      const decisions = [() => reeve.inbox.deny({ id: b }), () => reeve.inbox.approve({ id: a, amend: true })];
+      const results = await Promise.allSettled(
+        (denyFirst ? decisions : decisions.toReversed()).map((decide) => decide()),
+      );
+      await reeve.runs.wait({ id: run.id });
+      expect([results[denyFirst ? 0 : 1]?.status, send.calls]).toEqual(
+        denyFirst ? ["fulfilled", ["a", "c"]] : ["rejected", ["a", "b", "c"]],
+      );
+    }
+  });
+
+  test("a read waits for the edit before it, however long that edit waits for a person", async () => {
+    const { reeve, model } = await openReeve({
+      script: [{ calls: [write("a.txt"), { tool: "read_file", input: { path: "a.txt" } }] }, "ok"],
+    });
+    const run = await ask(reeve);
+    expect(run.status).toBe("needs_approval");
+    await settled(reeve, reeve.inbox.approve({ id: run.waitingFor[0].id }));
+    expect(resultsSeen(model)[1]?.text).toBe("new\n");
+    await expect(reeve.runs.steer({ id: run.id, message: "Too late" })).rejects.toThrow("none would read that");
+  });
+
   test("cancelling a run withdraws its entries, and a retry asks afresh", async () => {
     const { reeve, run, a } = await threeGated();
     await reeve.runs.cancel({ id: run.id });
@@ -197,8 +222,11 @@ describe("the grant", () => {
   test.runIf(hasSandbox)(
     "an approved call is judged again when it runs: a path that has come to mean another asks anew",
     async () => {
-      const calls = [write("notes/a.txt"), shell("ln -s docs notes")];
-      const { reeve } = await openReeve({ files: { "docs/a.txt": "keep\n" }, script: [{ calls }, "ok"] });
+      const calls = [write("notes/a.txt"), { tool: "delegate", input: { goal: "Link" } }];
+      const { reeve } = await openReeve({
+        files: { "docs/a.txt": "keep\n" },
+        script: [{ calls }, { calls: [shell("ln -s docs notes")] }, "linked"],
+      });
       const run = await execute(reeve, agent, { grant: { commands: ["ln"] } });
       const again = await settled(reeve, reeve.inbox.approve({ id: run.waitingFor[0].id }));
       expect(again.waitingFor).toMatchObject([{ reason: "The grant does not cover writing docs/a.txt." }]);

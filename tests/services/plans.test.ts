@@ -40,6 +40,7 @@ describe("a plan's life", () => {
       "kept answering in text instead of calling submit_plan",
     );
     expect(await reeve.plans.list()).toEqual([]);
+    expect((await reeve.runs.list())[0]?.actions).toEqual(["retry", "cancel"]);
   });
 
   test("approving the version before is refused as stale", async () => {
@@ -135,6 +136,8 @@ describe("a plan that is not valid leaves no record, and is told why", () => {
     [{ grant: { write: [".git/hooks/*"] } }, "which no run writes"],
     [{ grant: { hosts: ["https://example.com"] } }, "is not a host"],
     [{ checks: ["npm test 2>&1 | tail -5"] }, "could not fail"],
+    [{ checks: ["npm test | tee log >x && true"] }, "could not fail"],
+    [{ checks: ["npm test || true"] }, "could not fail"],
     [{ checks: ["npm test &&"] }, "checks[0]"],
     [{ tasks: Array.from({ length: 10_001 }, (_, id) => ({ ...read, id })) }, "at most 10000 tasks"],
   ])("%#: %s", async (change, message) => {

@@ -189,6 +189,31 @@ describe("applying", () => {
     expect(read("a.txt")).toBe("one\n");
   });
 
+  test.runIf(hasSandbox)(
+    "undoing a run in place leaves what the user did meanwhile, and ends its retries",
+    async () => {
+      const { reeve, read, workspace } = await openReeve({ workspace: scratchFolder({ "a.txt": lines("1", "7") }) });
+      const tasks = [
+        putTask("a.txt", lines("run", "7")),
+        { id: "ask", tool: "ask_user", params: { question: "Go on?" }, dependencies: ["a-txt"] },
+        { ...shellTask("touch made.txt; false"), dependencies: ["ask"] },
+      ];
+      const plan = await reeve.plans.create({ plan: { summary: "s", tasks } });
+      const { id, waitingFor } = await settled(
+        reeve,
+        reeve.plans.approve({ id: plan.id, start: true, mode: "direct" }),
+      );
+      writeFiles(workspace, { "during.txt": "mine" });
+      await settled(reeve, reeve.inbox.answer({ id: waitingFor[0].id, text: "yes" }));
+      writeFiles(workspace, { "after.txt": "mine", "a.txt": lines("run", "user") });
+      expect((await reeve.runs.undo({ id })).actions).toEqual(["cancel", "apply"]);
+      expect([read("a.txt"), readdirSync(workspace).sort()]).toEqual([
+        lines("1", "user"),
+        ["a.txt", "after.txt", "during.txt"],
+      ]);
+    },
+  );
+
   test("cleaning a failed run's copy keeps its diff and ends its retries", async () => {
     const { reeve, home } = await openReeve();
     const { id } = await execute(reeve, [

@@ -24,8 +24,10 @@ test.each(["isolated", "direct"] as const)("ignore rules neither hide nor invent
   const { root, workspace, capture, changedPaths } = await openRun(user, { mode });
   expect(read(await workspace.locate(".env", "read"), "")).toBe("A=1\n");
   await workspace.locate(".env", "write");
-  writeFiles(root, { ".gitignore": "a.txt\n.env\n", "a.txt": "2", ".env": "A=1\nB=2\n", "node_modules/x.js": "" });
-  writeFiles(root, { ".reeve/config.yaml": "", "sub/.GIT/hooks/x": "" });
+  await workspace.track(async () => {
+    writeFiles(root, { ".gitignore": "a.txt\n.env\n", "a.txt": "2", ".env": "A=1\nB=2\n", "node_modules/x.js": "" });
+    writeFiles(root, { ".reeve/config.yaml": "", "sub/.GIT/hooks/x": "" });
+  });
   expect(await changedPaths()).toEqual([".gitignore", "a.txt"]);
   const { files } = await capture(".env", "node_modules/x.js", ".reeve/config.yaml");
   expect(files).toMatchObject([{ path: ".env", added: 1, removed: 0 }, { path: ".gitignore" }, { path: "a.txt" }]);

@@ -62,6 +62,8 @@ export function createSettings({ home, user, model }: Sources): SettingsPort {
         copy: workspace.copy ?? [],
         visibleSecrets: project.secrets?.visible ?? user.secrets?.visible ?? [],
       },
+      learning: { reflect: "corrections", holdout: 0, ...user.learning, ...project.learning },
+      contextTokens: project.contextTokens ?? user.contextTokens ?? 6000,
       setup: { commands: workspace.setup ?? [], hosts: workspace.setupHosts ?? [] },
     };
   }

@@ -1,10 +1,32 @@
 import { join } from "node:path";
-import type { Store, Transaction } from "../../domain/ports/store.ts";
-import type { Database } from "./dialect.ts";
+import type { RunWrites, Store, Transaction } from "../../domain/ports/store.ts";
+import { agentStore } from "./agents.ts";
+import { auditStore } from "./audit.ts";
+import { behaviorStore } from "./behaviors.ts";
+import type { Database, Dialect } from "./dialect.ts";
+import { itemStore } from "./items.ts";
+import { memoryStore } from "./memory.ts";
 import { migrate } from "./migrations.ts";
+import { policyStore } from "./policies.ts";
 import { reads } from "./reads.ts";
+import { searchStore } from "./search.ts";
 import { openSqlite } from "./sqlite.ts";
+import { toolStore } from "./tools.ts";
 import { writes } from "./writes.ts";
+
+function readsAndFeatures(db: Database, dialect: Dialect): Omit<Transaction, keyof RunWrites> {
+  return {
+    ...reads(db),
+    audit: auditStore(db, dialect),
+    tools: toolStore(db, dialect),
+    policies: policyStore(db, dialect),
+    search: searchStore(db, dialect),
+    memory: memoryStore(db, dialect),
+    behaviors: behaviorStore(db, dialect),
+    agents: agentStore(db, dialect),
+    items: itemStore(db, dialect),
+  };
+}
 
 export async function openStore(home: string): Promise<Store> {
   const dialect = openSqlite(join(home, "reeve.db"));
@@ -16,12 +38,12 @@ export async function openStore(home: string): Promise<Store> {
   }
   const transactions = new WeakMap<Database, Transaction>();
   const over = (db: Database): Transaction => {
-    const tx = transactions.get(db) ?? { ...reads(db, dialect), ...writes(db) };
+    const tx = transactions.get(db) ?? { ...readsAndFeatures(db, dialect), ...writes(db) };
     transactions.set(db, tx);
     return tx;
   };
   return {
-    read: reads(dialect.reader, dialect),
+    read: readsAndFeatures(dialect.reader, dialect),
     transaction: (work, options) => dialect.transaction((db) => work(over(db)), options),
     close: dialect.close,
   };

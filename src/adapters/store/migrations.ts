@@ -1,15 +1,17 @@
-import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from "kysely";
+import { sql } from "kysely";
 import { ReeveError } from "../../domain/errors.ts";
+import { createAgentTables } from "./agents.ts";
+import { createAuditTables } from "./audit.ts";
+import { createBehaviorTables } from "./behaviors.ts";
+import { key, required, scoped } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
+import { createItemTables } from "./items.ts";
+import { createMemoryTables } from "./memory.ts";
+import { createPolicyTables } from "./policies.ts";
+import { createSearchTables } from "./search.ts";
+import { createToolTables } from "./tools.ts";
 
 type Migration = (db: Database, dialect: Dialect) => Promise<void>;
-
-const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
-const key = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull().primaryKey();
-
-function scoped(table: CreateTableBuilder<string, string>): CreateTableBuilder<string, string> {
-  return table.addColumn("org_id", "text", required).addColumn("project_id", "text", required);
-}
 
 async function createJournal(db: Database, dialect: Dialect): Promise<void> {
   await scoped(db.schema.createTable("streams").addColumn("id", "text", key))
@@ -81,14 +83,6 @@ async function createLists(db: Database, dialect: Dialect): Promise<void> {
     .addColumn("entry", "text", required)
     .execute();
   await sql`create index inbox_open on inbox (org_id, run_id) where status = 'open'`.execute(db);
-
-  await scoped(dialect.withCounter(db.schema.createTable("memories"), "position"))
-    .addColumn("id", "text", (column) => column.notNull().unique())
-    .addColumn("trust", "text", required)
-    .addColumn("text", "text", required)
-    .addColumn("entry", "text", required)
-    .execute();
-  await dialect.createTextIndex(db, "memories");
 }
 
 /** A migration's version is its place here, from 1. One that has been released is never changed. */
@@ -97,6 +91,14 @@ const MIGRATIONS: readonly Migration[] = [
     await createJournal(db, dialect);
     await createRuns(db, dialect);
     await createLists(db, dialect);
+    await createAuditTables(db, dialect);
+    await createToolTables(db, dialect);
+    await createPolicyTables(db, dialect);
+    await createSearchTables(db, dialect);
+    await createMemoryTables(db, dialect);
+    await createBehaviorTables(db, dialect);
+    await createAgentTables(db, dialect);
+    await createItemTables(db, dialect);
   },
 ];
 

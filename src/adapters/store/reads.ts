@@ -1,11 +1,10 @@
 import { sql } from "kysely";
 import { isActive, RUN_STATUSES } from "../../domain/execution-control.ts";
 import type { InboxEntry } from "../../domain/inbox.ts";
-import type { ListQuery, StoredSignal, StoreReads } from "../../domain/ports/store.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { ListQuery, RunReads, StoredSignal } from "../../domain/ports/store.ts";
+import type { Database } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
 
-const MAX_QUERY_WORDS = 32;
 const MAX_SWEPT = 1000;
 
 const selectHead = prepared((db, { id }: { id: string }) =>
@@ -43,13 +42,13 @@ function toSignal({ id, run_id, body }: { id: number; run_id: string; body: stri
   return { id, runId: run_id, signal: JSON.parse(body) };
 }
 
-export function reads(db: Database, dialect: Dialect): StoreReads {
+export function reads(db: Database): RunReads {
   async function list<Summary>(
     table: "runs" | "plans",
-    { orgId, projectId, status, limit }: ListQuery<string>,
+    { orgId, projectIds, status, limit }: ListQuery<string>,
   ): Promise<Summary[]> {
     let query = db.selectFrom(table).select("summary").where("org_id", "=", orgId);
-    if (projectId) query = query.where("project_id", "=", projectId);
+    if (projectIds) query = query.where("project_id", "in", ["", ...projectIds]);
     if (status) query = query.where(sql.ref("status"), "=", status);
     const rows = await query.orderBy("created_at", "desc").limit(limit).execute();
     return rows.map(({ summary }) => JSON.parse(summary));
@@ -131,12 +130,6 @@ export function reads(db: Database, dialect: Dialect): StoreReads {
         .where("org_id", "=", orgId);
       if (runId) query = query.where("run_id", "=", runId);
       return (await query.orderBy("position").execute()).map(({ entry }): InboxEntry => JSON.parse(entry));
-    },
-
-    async recall({ text, ...query }) {
-      const words = (text.match(/[\p{L}\p{N}]+/gu) ?? []).slice(0, MAX_QUERY_WORDS);
-      if (words.length === 0) return [];
-      return (await dialect.searchText(db, "memories", { ...query, words })).map((entry) => JSON.parse(entry));
     },
   };
 }

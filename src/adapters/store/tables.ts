@@ -3,8 +3,16 @@ import type { RunStatus } from "../../domain/execution-control.ts";
 import type { InboxStatus } from "../../domain/inbox.ts";
 import type { PlanStatus } from "../../domain/plan.ts";
 import type { Trust } from "../../domain/trust.ts";
+import type { AgentTables } from "./agents.ts";
+import type { AuditTables } from "./audit.ts";
+import type { BehaviorTables } from "./behaviors.ts";
+import type { ItemTables } from "./items.ts";
+import type { MemoryTables } from "./memory.ts";
+import type { PolicyTables } from "./policies.ts";
+import type { SearchTables } from "./search.ts";
+import type { ToolTables } from "./tools.ts";
 
-interface Scoped {
+export interface Scoped {
   org_id: string;
   project_id: string;
 }
@@ -15,7 +23,7 @@ interface Scoped {
  * that lists need no fold; `runs` also holds the lease. `signals` is what people have told a run and its
  * driver has not yet journalled. Times are milliseconds, and JSON is stored as text, so its bytes never change.
  */
-export interface Tables {
+interface JournalTables {
   streams: Scoped & { id: string; seq: number; hash: string; epoch: number };
   events: {
     stream: string;
@@ -51,6 +59,16 @@ export interface Tables {
     position: Generated<number>;
     entry: string;
   };
-  memories: Scoped & { position: Generated<number>; id: string; trust: Trust; text: string; entry: string };
   migrations: { version: number; applied_at: number };
 }
+
+/** Each other feature declares its tables beside its queries. */
+export type Tables = JournalTables &
+  AuditTables &
+  ToolTables &
+  PolicyTables &
+  SearchTables &
+  MemoryTables &
+  BehaviorTables &
+  AgentTables &
+  ItemTables;

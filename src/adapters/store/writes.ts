@@ -1,5 +1,5 @@
 import { type Insertable, sql } from "kysely";
-import type { StoreReads, Transaction } from "../../domain/ports/store.ts";
+import type { RunWrites } from "../../domain/ports/store.ts";
 import type { Database } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
 import type { Tables } from "./tables.ts";
@@ -57,14 +57,7 @@ const releaseRun = prepared((db, { id, moreToDo }: { id: string; moreToDo: numbe
     .where("id", "=", id),
 );
 
-const upsertMemory = prepared((db, { id, org_id, project_id, trust, text, entry }: Row<"memories">) =>
-  db
-    .insertInto("memories")
-    .values({ id, org_id, project_id, trust, text, entry })
-    .onConflict((conflict) => conflict.column("id").doUpdateSet({ trust, text, entry })),
-);
-
-export function writes(db: Database): Omit<Transaction, keyof StoreReads> {
+export function writes(db: Database): RunWrites {
   return {
     async isolate(work) {
       await savepoint(db, {});
@@ -206,18 +199,6 @@ export function writes(db: Database): Omit<Transaction, keyof StoreReads> {
         .where("status", "=", "open")
         .executeTakeFirst();
       return result.numUpdatedRows === 1n;
-    },
-
-    async saveMemory(entry) {
-      const { id, orgId, projectId, text, provenance } = entry;
-      await upsertMemory(db, {
-        id,
-        org_id: orgId,
-        project_id: projectId,
-        trust: provenance.trust,
-        text,
-        entry: JSON.stringify(entry),
-      });
     },
   };
 }

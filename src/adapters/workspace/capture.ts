@@ -7,6 +7,7 @@ import { gitList, type OwnRepo } from "./git.ts";
 import { checkChangeSizes } from "./limits.ts";
 import { type Entry, kindOf, objectSizes, readObjects, setEntries, writeTree } from "./objects.ts";
 import { originalOf } from "./originals.ts";
+import { windowsOf } from "./own-changes.ts";
 import { escapes, fromTop, hasReservedName, toTop, underAny } from "./paths.ts";
 import { type Place, snapshotRepo } from "./place.ts";
 import { inDependencyFolder } from "./scan.ts";
@@ -51,6 +52,31 @@ async function startingTree(place: Place, written: readonly string[]): Promise<s
   });
 }
 
+/** Leaves out of a run in place what the user changed between its calls. Ignored files are in no window. */
+async function ownChanges(place: Place, all: readonly TreeChange[], end: string): Promise<TreeChange[]> {
+  const repo = snapshotRepo(place);
+  const wasIgnored = underAny(place.ignored);
+  const own = new Map(all.filter(({ path }) => wasIgnored(path)).map((change) => [change.path, change]));
+  const windows = await windowsOf(place);
+  for (const [index, { from, to }] of windows.entries()) {
+    for (const change of await compareTrees(repo, from, to ?? windows[index + 1]?.from ?? end)) {
+      const earlier = own.get(change.path);
+      // If the user changed the file between two calls, only the later call can be taken back without harm.
+      const follows = earlier && [earlier.after?.oid, earlier.before?.oid].includes(change.before?.oid);
+      own.set(change.path, follows ? { ...change, before: earlier.before } : change);
+    }
+  }
+  const treeOf = (side: "before" | "after"): Promise<string> =>
+    withStartIndex(place, async (index) => {
+      await setEntries(
+        index,
+        [...own.values()].map((change) => [change.path, change[side]]),
+      );
+      return writeTree(index);
+    });
+  return own.size === 0 ? [] : compareTrees(repo, await treeOf("before"), await treeOf("after"));
+}
+
 export async function capture(
   place: Place,
   written: readonly string[],
@@ -73,7 +99,8 @@ export async function capture(
 
   const repo = snapshotRepo(place);
   const start = await startingTree(place, kept);
-  const changes = start === end ? [] : await compareTrees(repo, start, end);
+  const all = start === end ? [] : await compareTrees(repo, start, end);
+  const changes = place.mode === "direct" ? await ownChanges(place, all, end) : all;
   const pathByOid = new Map<string, string>();
   for (const { path, before, after } of changes) {
     for (const entry of [before, after]) if (entry) pathByOid.set(entry.oid, fromTop(place.prefix, path));

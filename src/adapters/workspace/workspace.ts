@@ -6,6 +6,7 @@ import { type SourceFacts, viewInPlace, viewOfCopy } from "./command-view.ts";
 import { bringDependencies } from "./dependencies.ts";
 import { fileAt, statOf } from "./files.ts";
 import { hasOriginal, keepOriginal } from "./originals.ts";
+import { windowTracker } from "./own-changes.ts";
 import { isWithin, toTop, underAny } from "./paths.ts";
 import { openPlace, type Place } from "./place.ts";
 import { cloneOnce } from "./remote.ts";
@@ -100,6 +101,7 @@ export async function openWorkspace(home: string, spec: WorkspaceSpec): Promise<
     resolve: async (path) => resolvePath(layout, path),
     locate: (path, use) => locate(layout, path, use),
     commandView,
+    track: place?.mode === "direct" ? windowTracker(place, run, home) : (work) => work(),
     snapshot: async () => takeSnapshot(placeFor("take snapshots"), home),
     changedBetween: async (from, to) => changedBetween(placeFor("compare snapshots"), from, to),
     restore: async (snapshot, paths) => {

@@ -2,8 +2,15 @@ import { messageOf, present, ReeveError } from "../../domain/errors.ts";
 import type { CallOutcome, EventOf } from "../../domain/events.ts";
 import type { Json } from "../../domain/json.ts";
 import { parseInput } from "../../domain/parse.ts";
-import type { InspectContext, Settlement, Tool, ToolContext } from "../../domain/ports/tool.ts";
-import { type CallState, callOf, type RunState, workspaceSpecOf } from "../../domain/run-state.ts";
+import {
+  type InspectContext,
+  OutcomeUnknown,
+  type Settlement,
+  type Tool,
+  type ToolContext,
+} from "../../domain/ports/tool.ts";
+import { type CallState, callOf, type RunState, startingLabel, workspaceSpecOf } from "../../domain/run-state.ts";
+import { type Label, mergeLabels } from "../../domain/trust.ts";
 import { inDoubt } from "./calls.ts";
 import type { Inspection } from "./inspection.ts";
 import type { ExecutorPorts } from "./ports.ts";
@@ -44,13 +51,14 @@ function prepare(
   call: CallState,
   run: RunState,
   signal: AbortSignal,
-): { tool: Tool; input: unknown; context: ToolContext } {
+): { tool: Tool; input: unknown; context: ToolContext; cited: Label[] } {
   const tool = ports.tools.get(call.tool);
   if (!tool || !("run" in tool)) throw new ReeveError("failed", `This process has no tool "${call.tool}".`);
   const { access, permit = { writable: false, hosts: [], sandboxed: true } } = present(
     call.intent,
     "the call's intent",
   );
+  const cited: Label[] = [];
   const context = {
     ...inspectContext(ports, call, run),
     runId: run.id,
@@ -63,8 +71,15 @@ function prepare(
     permit,
     pageChars: pageCharsFor(call),
     label: call.label,
+    sourcesSeen: () => [
+      ...new Set([
+        ...startingLabel(run).sources,
+        ...[...run.calls.values()].flatMap(({ outcome }) => outcome?.sources ?? []),
+      ]),
+    ],
+    cite: (label: Label) => void cited.push(label),
   };
-  return { tool, input: tool.input.parse(call.args), context };
+  return { tool, input: tool.input.parse(call.args), context, cited };
 }
 
 function sourceOf({ tool, intent }: CallState): string {
@@ -87,7 +102,12 @@ function asJson(output: unknown): Json {
 function outcomeOf({ tools, redactor }: ExecutorPorts, call: CallState, ok: boolean, output: unknown): CallOutcome {
   // An error can quote what the tool read, even where its usual output is Reeve's own words.
   const trust = (ok ? tools.get(call.tool)?.outputTrust : undefined) ?? "untrusted";
-  return { ok, trust, source: trust === "system" ? undefined : sourceOf(call), content: redactor.json(asJson(output)) };
+  return {
+    ok,
+    trust,
+    sources: trust === "system" ? undefined : [sourceOf(call)],
+    content: redactor.json(asJson(output)),
+  };
 }
 
 /** Runs a call that the gate has allowed. */
@@ -96,14 +116,19 @@ export async function act(
   intent: EventOf<"call:start">,
   run: RunState,
   signal: AbortSignal,
-): Promise<EventOf<"call:end">> {
+): Promise<EventOf<"call:end" | "inbox:open">> {
   const call = callOf(run, intent.call);
   try {
-    const { tool, input, context } = prepare(ports, call, run, signal);
-    return { type: "call:end", call: call.id, ...outcomeOf(ports, call, true, await tool.run(input, context)) };
+    const { tool, input, context, cited } = prepare(ports, call, run, signal);
+    const work = (): Promise<unknown> => tool.run(input, context);
+    const output = tool.lane && intent.effect !== "read" ? (await context.workspace()).track(work) : work();
+    const outcome = outcomeOf(ports, call, true, await output);
+    return { type: "call:end", call: call.id, ...outcome, ...(cited.length > 0 && cited.reduce(mergeLabels)) };
   } catch (error) {
     // An error after an abort does not say whether the call took effect, so it is no outcome.
     signal.throwIfAborted();
+    if (error instanceof OutcomeUnknown && intent.effect === "write")
+      return inDoubt(call, run, ` ${ports.redactor.text(error.message)}`);
     return { type: "call:end", call: call.id, ...outcomeOf(ports, call, false, messageOf(error)) };
   }
 }

@@ -1,7 +1,6 @@
 import { present } from "../../domain/errors.ts";
 import type { EventOf } from "../../domain/events.ts";
 import type { CallInQuestion } from "../../domain/inbox.ts";
-import { canonicalJson } from "../../domain/json.ts";
 import type { Access } from "../../domain/ports/tool.ts";
 import { type CallState, callOf, nextInboxId, type RunState } from "../../domain/run-state.ts";
 import type { Toolbox } from "../../domain/toolbox.ts";
@@ -59,13 +58,14 @@ export function* advanceCalls(run: RunState): Steps {
   for (const { id, child } of run.dueCalls) {
     const { failure, answer, label, agent } = present(child, "the subagent");
     const content = failure ? `The ${agent} agent failed: ${failure.message}` : (answer?.output ?? null);
-    yield { type: "call:end", call: id, ok: !failure, trust: label.trust, source: label.sources[0], content };
+    yield { type: "call:end", call: id, ok: !failure, ...label, content };
   }
 
   // Calls that were cut off are settled one at a time, and nothing new starts until all are.
   for (const call of run.unsettled) {
     if (call.status === "settling") return;
     if (call.intent?.effect !== "write") yield { type: "call:redo", call: call.id };
+    else if (call.evidence) yield { type: "call:end", call: call.id, ...call.evidence };
     else return yield { type: "call:settle", call: call.id };
   }
 }
@@ -74,11 +74,7 @@ export function* takeDecision({ decision, by, call: id }: EventOf<"inbox:decide"
   const call = callOf(run, present(id, "the decided call"));
   switch (decision.verb) {
     case "approve":
-      // The call goes back through the gate by itself. So do others that waited for the same amendment.
-      for (const entry of run.inbox.values()) {
-        const same = "amendment" in entry && canonicalJson(entry.amendment) === canonicalJson(decision.amendment);
-        if (decision.amendment && same) yield { type: "inbox:withdraw", entry: entry.id };
-      }
+      // The call goes back through the gate by itself.
       return;
     case "deny": {
       const content = `Denied by ${by}${decision.reason ? `: ${decision.reason}` : "."}`;
@@ -90,7 +86,7 @@ export function* takeDecision({ decision, by, call: id }: EventOf<"inbox:decide"
         call: call.id,
         ok: true,
         trust: decision.trust,
-        source: `user:${by}`,
+        sources: [`user:${by}`],
         content: decision.text,
       };
     case "resolve": {

@@ -102,7 +102,7 @@ export function controlTools(tools: Toolbox): ControlTool[] {
         const end = offset + Math.min(pageCharsFor(call), text.length);
         const more = end < text.length ? `\n[Go on with offset ${end}, of ${text.length}.]` : "";
         const content = wholeCharacters(text.slice(offset, end)) + more;
-        return { type: "call:end", call: call.id, ok: true, trust: label.trust, source: label.sources[0], content };
+        return { type: "call:end", call: call.id, ok: true, ...label, content };
       },
     }),
   ];

@@ -1,6 +1,6 @@
 import { type Budget, spent } from "../../domain/budget.ts";
 import type { Failure, ReplyProblem } from "../../domain/events.ts";
-import { SUBMIT_PLAN } from "../../domain/results.ts";
+import { resultText, SUBMIT_PLAN } from "../../domain/results.ts";
 import type { RunState, ThreadState } from "../../domain/run-state.ts";
 import { oneLine } from "../../domain/text.ts";
 import { compact, compactionTarget } from "./compaction.ts";
@@ -63,7 +63,12 @@ function nextStep(thread: ThreadState, run: RunState): Step {
 
   if (repetition.staleTurns >= MAX_STALE_TURNS || repetition.sameTurns >= MAX_SAME_TURNS) {
     const calls = [...new Set(thread.calls.map(({ tool }) => tool))].join(", ");
-    return end({ kind: "repetition", message: `The agent kept repeating the same calls (${calls}) without progress.` });
+    const failed = thread.calls.find(({ outcome }) => !outcome?.ok);
+    const cause = failed ? ` It was told: ${oneLine(resultText(failed), 300)}` : "";
+    return end({
+      kind: "repetition",
+      message: `The agent kept repeating the same calls (${calls}) without progress.${cause}`,
+    });
   }
   if (repetition.staleTurns >= WARN_AT_STALE_TURNS && notes.length === 0) {
     const content =

@@ -32,7 +32,6 @@ export type ExecutorEmits =
   | "call:settle"
   | "call:redo"
   | "inbox:open"
-  | "inbox:withdraw"
   | "changes:capture"
   | "changes:record"
   | "memory:store"

@@ -58,14 +58,14 @@ function problemWith({ parts, finish }: ModelReply, thread: ThreadState): ReplyP
   if (parts.some(({ type }) => type === "call")) return undefined;
   const text = textOf(parts).trim();
   if (text === "") return "empty";
-  return thread.tools.length > 0 && imitatesCall(text) ? "imitated_call" : undefined;
+  return imitatesCall(text, thread.tools) ? "imitated_call" : undefined;
 }
 
 // The markers of common chat templates, and a call's JSON that stands on its own lines.
 const CALL_MARKUP = /(^|\n)\s*(<\|?(tool_call|function_calls?|python_tag)\b|<(function=|invoke name=)|\[TOOL_CALLS\])/;
 const CALL_JSON =
-  /(^|\n)[\s[]*\{\s*"(name|tool|function)"\s*:\s*"[\w.-]+"\s*,\s*"(arguments|parameters|args|input)"\s*:/;
+  /(?:^|\n)[\s[]*\{\s*"(?:name|tool|function)"\s*:\s*"([\w.-]+)"\s*,\s*"(arguments|parameters|args|input)"\s*:/;
 
-function imitatesCall(text: string): boolean {
-  return CALL_MARKUP.test(text) || CALL_JSON.test(text);
+function imitatesCall(text: string, tools: readonly string[]): boolean {
+  return (tools.length > 0 && CALL_MARKUP.test(text)) || tools.includes(CALL_JSON.exec(text)?.[1] ?? "");
 }

@@ -59,7 +59,7 @@ function grantProblems({ grant = {}, checks }: PlanDraft, tools: Toolbox): Probl
     ...each(["checks"], checks, (check) => {
       if (check.includes("${{")) return "a check cannot hold a reference";
       return hidesFailure(check)
-        ? "its exit code would be the filter's, so it could not fail; drop the last pipe"
+        ? "it could not fail, as a filter or `||` hides the exit code; give the bare command"
         : syntaxErrorIn(check);
     }),
   ];

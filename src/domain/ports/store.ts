@@ -1,9 +1,16 @@
 import type { Signal } from "../events.ts";
 import type { RunStatus } from "../execution-control.ts";
 import type { InboxEntry, InboxStatus } from "../inbox.ts";
-import type { MemoryEntry, MemoryQuery } from "../memory.ts";
 import type { Trust } from "../trust.ts";
 import type { PlanSummary, RunSummary } from "../views.ts";
+import type { AgentReads, AgentStore } from "./agents-store.ts";
+import type { AuditReads, AuditStore } from "./audit-store.ts";
+import type { BehaviorReads, BehaviorStore } from "./behaviors-store.ts";
+import type { ItemReads, ItemStore } from "./items-store.ts";
+import type { MemoryReads, MemoryStore } from "./memory-store.ts";
+import type { PolicyReads, PolicyStore } from "./policies-store.ts";
+import type { SearchReads, SearchStore } from "./search-store.ts";
+import type { ToolReads, ToolStore } from "./tools-store.ts";
 
 export interface Scope {
   orgId: string;
@@ -63,12 +70,13 @@ export interface StoredSignal {
 
 export interface ListQuery<Status> {
   orgId: string;
-  projectId?: string;
+  /** Unset, every project. */
+  projectIds?: readonly string[];
   status?: Status;
   limit: number;
 }
 
-export interface StoreReads {
+export interface RunReads {
   head(stream: string): Promise<StreamHead | undefined>;
   records(stream: string, afterSeq: number, limit: number): Promise<JournalRecord[]>;
   blob(hash: string): Promise<Uint8Array | undefined>;
@@ -84,10 +92,9 @@ export interface StoreReads {
   plans(query: ListQuery<PlanSummary["status"]>): Promise<PlanSummary[]>;
   inboxEntry(id: string): Promise<(InboxEntry & Scope) | undefined>;
   openInbox(orgId: string, runId?: string): Promise<InboxEntry[]>;
-  recall(query: MemoryQuery): Promise<MemoryEntry[]>;
 }
 
-export interface Transaction extends StoreReads {
+export interface RunWrites {
   /** Runs `work` so that, if it throws, only its own writes are undone. */
   isolate<T>(work: () => Promise<T>): Promise<T>;
   createStream(head: StreamHead, scope: Scope): Promise<void>;
@@ -110,7 +117,28 @@ export interface Transaction extends StoreReads {
   addInboxEntry(entry: InboxEntry, scope: Scope): Promise<void>;
   /** Says whether the entry was still open. */
   closeInboxEntry(id: string, status: Exclude<InboxStatus, "open">): Promise<boolean>;
-  saveMemory(entry: MemoryEntry): Promise<void>;
+}
+
+export interface StoreReads extends RunReads {
+  audit: AuditReads;
+  tools: ToolReads;
+  policies: PolicyReads;
+  search: SearchReads;
+  memory: MemoryReads;
+  behaviors: BehaviorReads;
+  agents: AgentReads;
+  items: ItemReads;
+}
+
+export interface Transaction extends RunReads, RunWrites {
+  audit: AuditStore;
+  tools: ToolStore;
+  policies: PolicyStore;
+  search: SearchStore;
+  memory: MemoryStore;
+  behaviors: BehaviorStore;
+  agents: AgentStore;
+  items: ItemStore;
 }
 
 export interface Store {

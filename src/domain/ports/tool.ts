@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Json } from "../json.ts";
+import type { Json, JsonObject } from "../json.ts";
 import type { Label, Trust } from "../trust.ts";
 import type { ResolvedPath, Workspace } from "./workspace.ts";
 
@@ -16,7 +16,10 @@ export type Access =
   | { kind: "command"; line: string; args: string[]; writable: boolean; hosts: string[] }
   | { kind: "fetch"; url: string }
   /** Whatever the tool does, as its `effect` describes. */
-  | { kind: "external" };
+  | {
+      kind: "external" /** Why it must ask whatever the grant says, as when its definition has changed. */;
+      unconfirmed?: string;
+    };
 
 /** What the gate lets a command or a fetch do. */
 export interface Permit {
@@ -44,6 +47,15 @@ export interface ToolContext extends InspectContext {
   pageChars: number;
   /** Of all that the caller had seen when it made the call. */
   label: Label;
+  /** Every source that the run has read so far. A label holds only the first few. */
+  sourcesSeen(): string[];
+  /** Says what the output was made from. It then carries these labels in place of the tool's own trust. */
+  cite(label: Label): void;
+}
+
+/** Thrown by a write that cannot tell whether it took effect, as when its server exits. The call is then in doubt. */
+export class OutcomeUnknown extends Error {
+  override readonly name = "OutcomeUnknown";
 }
 
 /** Whether a call that was cut off took effect. */
@@ -54,12 +66,17 @@ export interface Tool<Input = unknown> {
   name: string;
   description: string;
   input: z.ZodType<Input>;
+  /** What a model is shown, for a tool that brings its own JSON Schema. */
+  inputSchema?: JsonObject;
+  /** It and `outputTrust` are read after `inspect`, which may bring them up to date. */
   effect: Effect;
+  /** Whether it can destroy data or change permissions. */
+  destructive?: boolean;
   /** The most that its output can be trusted. */
   outputTrust: Trust;
   /** How it uses the workspace, which orders it among the calls of one reply. */
   lane?: "read" | "edit" | "command";
-  /** The arguments that say where a write lands. Unset, all of them do. */
+  /** The arguments that say where a write lands. Unset, Reeve tells them by name and value. */
   authority?: readonly string[];
   /** Changes nothing. Unset, the access is `external`. */
   inspect?(input: Input, context: InspectContext): Promise<Access>;

@@ -63,6 +63,8 @@ export interface Workspace {
   /** The host path of a resolved path. It is inside `root` whenever `use` is `write`. */
   locate(path: string, use: "read" | "write"): Promise<string>;
   commandView(options: { writable: boolean; sandboxed: boolean }): Promise<CommandView>;
+  /** Runs a call that may change files, so that in `direct` mode its changes can be told from the user's. */
+  track<T>(work: () => Promise<T>): Promise<T>;
   /** Records every file that is not ignored, and returns an id that is equal for equal contents. */
   snapshot(): Promise<string>;
   changedBetween(from: string, to: string): Promise<string[]>;

@@ -20,7 +20,7 @@ export function proposeCall(run: RunState, proposal: Omit<CallState, "status">):
   return call;
 }
 
-export function endCall(run: RunState, call: CallState, outcome: CallOutcome): void {
+function endCall(run: RunState, call: CallState, outcome: CallOutcome): void {
   call.outcome = outcome;
   setCallStatus(run, call, "done");
   run.dueCalls.delete(call);
@@ -51,6 +51,7 @@ export function evolveCall(run: RunState, call: CallState, event: CallEvent): vo
       break;
     case "call:redo":
       call.intent = undefined;
+      call.evidence = undefined;
       setCallStatus(run, call, "proposed");
       break;
     case "call:evidence":
@@ -59,8 +60,8 @@ export function evolveCall(run: RunState, call: CallState, event: CallEvent): vo
   }
 }
 
-function outcomeIn({ ok, trust, source, content }: CallOutcome): CallOutcome {
-  return { ok, trust, source, content };
+function outcomeIn({ ok, trust, sources, content }: CallOutcome): CallOutcome {
+  return { ok, trust, sources, content };
 }
 
 export function interruptCalls(run: RunState): void {
@@ -104,6 +105,7 @@ function amended(grant: Grant, { write = [], commands = [], tools = [], hosts = 
 }
 
 function abandon(call: CallState, by: string): void {
+  call.givenUp = true;
   const failure = { kind: "task", message: `${by} gave up on ${call.tool}, which was in doubt.` } as const;
   for (
     let owner: CallState["owner"] | undefined = call.owner;

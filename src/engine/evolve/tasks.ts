@@ -3,8 +3,9 @@ import type { Task } from "../../domain/plan.ts";
 import { labelOfOutcome } from "../../domain/results.ts";
 import { hasFailed, type RunState, type TaskState, taskOf, taskOfCall } from "../../domain/run-state.ts";
 import { mergeLabels } from "../../domain/trust.ts";
-import { endCall, proposeCall } from "./calls.ts";
-import { endThread, reopenThread } from "./threads.ts";
+import { proposeCall, setCallStatus } from "./calls.ts";
+import { reopenThread } from "./threads.ts";
+import { setThreadStatus } from "./turns.ts";
 
 function newTask(run: RunState, id: string, spec: Task): TaskState {
   const task: TaskState = {
@@ -70,7 +71,7 @@ function endTask(run: RunState, task: TaskState, event: EventOf<"task:end">): vo
   task.failure = "failure" in event ? event.failure : undefined;
   task.reason = "failure" in event ? event.failure.message : event.reason;
   run.openTasks--;
-  if (event.status === "cancelled") cutOff(run, task);
+  if (event.status === "cancelled") hold(run, task);
   if (event.status === "completed") collectOutput(task);
 
   const parent = task.item?.parent;
@@ -94,36 +95,56 @@ function collectOutput(task: TaskState): void {
   }
 }
 
-/** Gives every open call of a cancelled task a result, so that a retry finds calls and results paired. */
-function cutOff(run: RunState, task: TaskState): void {
+/** Sets a cancelled task's work aside as it stands. Nothing is settled, so a retry treats it as cut off by a crash. */
+function hold(run: RunState, task: TaskState): void {
   for (const call of run.calls.values()) {
     if (call.outcome || taskOfCall(call) !== task) continue;
-    const begun = call.intent !== undefined && call.intent.effect !== "read";
-    const content = begun ? "Cancelled while it ran. It may have taken effect." : "Cancelled.";
-    if (begun) task.reason = `${task.failure?.message} ${call.tool} was running and may have taken effect.`;
-    endCall(run, call, { ok: false, trust: "system", content });
+    setCallStatus(run, call, "held");
+    run.dueCalls.delete(call);
   }
   for (const thread of run.threads.values()) {
-    if (thread.task === task && thread.status !== "ended") endThread(run, thread, task.failure);
+    if (thread.task !== task || thread.status === "ended") continue;
+    setThreadStatus(run, thread, "held");
+    if (!thread.parentCall) run.liveAgents--;
   }
-  run.dueTasks.delete(task);
 }
 
-/** A retry keeps what finished. An agent goes on from where it was, so that it does not make its calls again. */
+function release(run: RunState, task: TaskState): void {
+  for (const call of run.calls.values()) {
+    if (call.status !== "held" || taskOfCall(call) !== task) continue;
+    setCallStatus(run, call, call.child ? "waiting" : call.intent ? "interrupted" : "proposed");
+    if (call.child?.status === "ended") run.dueCalls.add(call);
+  }
+  for (const thread of run.threads.values()) {
+    if (thread.task !== task || thread.status !== "held") continue;
+    setThreadStatus(run, thread, thread.calls.some(({ outcome }) => !outcome) ? "acting" : "due");
+    if (!thread.parentCall) run.liveAgents++;
+  }
+}
+
+/** An agent goes on from where it was, so that it does not make its calls again. */
+function reopen(run: RunState, task: TaskState): void {
+  const { call, thread, status } = task;
+  if (call?.givenUp) {
+    Object.assign(call, { outcome: undefined, givenUp: false });
+    setCallStatus(run, call, "interrupted");
+  } else if (call?.outcome) task.call = undefined;
+  if (thread?.status === "ended") reopenThread(run, thread);
+  if (status === "cancelled") release(run, task);
+  task.status = thread || task.items || task.call ? "running" : "pending";
+  run.openTasks++;
+}
+
+/** A retry keeps what finished. A skip goes on only with what was blocked, and leaves other failures as they are. */
 export function reopenTasks(run: RunState, skip: readonly string[]): void {
   for (const task of run.tasks.values()) {
-    if (!hasFailed(task)) continue;
+    const skipped = skip.includes(task.id) || (task.item !== undefined && skip.includes(task.item.parent.id));
+    const waited = task.status === "blocked" || task.items?.some(({ id }) => skip.includes(id));
+    if (!hasFailed(task) || !(skipped || waited || skip.length === 0)) continue;
     task.failure = undefined;
-    task.reason = undefined;
-    if (skip.includes(task.id) || (task.item && skip.includes(task.item.parent.id))) {
-      task.status = "skipped";
-      task.reason = "Skipped by a person.";
-      continue;
-    }
-    run.openTasks++;
-    task.status = task.thread || task.items ? "running" : "pending";
-    task.call = undefined;
-    if (task.thread) reopenThread(run, task.thread);
+    task.reason = skipped ? "Skipped by a person." : undefined;
+    if (skipped) task.status = "skipped";
+    else reopen(run, task);
   }
 
   for (const task of run.tasks.values()) {

@@ -159,7 +159,7 @@ function proposeFrom(run: RunState, thread: ThreadState, part: CallPart): CallSt
   return proposeCall(run, { ...call, args: args ?? {} });
 }
 
-export function endThread(run: RunState, thread: ThreadState, failure: Failure | undefined): void {
+function endThread(run: RunState, thread: ThreadState, failure: Failure | undefined): void {
   const { task, parentCall } = thread;
   thread.failure = failure;
   setThreadStatus(run, thread, "ended");

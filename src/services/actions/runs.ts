@@ -3,7 +3,7 @@ import { isWorking, RUN_STATUSES } from "../../domain/execution-control.ts";
 import { KEEP_COPY_DAYS, removeCopies } from "../copies.ts";
 import { startRun } from "../gateway.ts";
 import { applyRun, diffOfRun, undoRun } from "../output.ts";
-import { requireTask, signalRun, waitForRun } from "../run-control.ts";
+import { requireListener, requireTask, signalRun, waitForRun } from "../run-control.ts";
 import { requireRun, showRun, viewOf } from "../run-view.ts";
 import { eventsAfter, watchRun } from "../watch.ts";
 import { action } from "./action.ts";
@@ -96,12 +96,14 @@ export const runActions = {
     input: { id, message: text },
     scope: "work",
     positional: ["id", "message"],
-    handle: (context, input) =>
-      signalRun(context, input.id, "steer", {
+    async handle(context, input) {
+      await requireListener(context, input.id);
+      return signalRun(context, input.id, "steer", {
         type: "run:steer",
         text: context.redactor.text(input.message),
         by: context.principal.id,
-      }),
+      });
+    },
   }),
 
   cancel: action({

@@ -30,6 +30,9 @@ function optionFor(name: string, schema: z.ZodType): Option {
   if (type instanceof z.ZodBoolean) return new Option(flag, schema.description);
   if (type instanceof z.ZodNumber) return new Option(`${flag} <n>`, schema.description).argParser(toNumber);
   if (type instanceof z.ZodString) return new Option(`${flag} <text>`, schema.description);
+  if (type instanceof z.ZodArray && [z.ZodString, z.ZodEnum].some((kind) => bare(type.element) instanceof kind)) {
+    return new Option(`${flag} <text...>`, schema.description);
+  }
   const option = new Option(`${flag} <value>`, schema.description);
   return type instanceof z.ZodEnum ? option.choices(type.options.map(String)) : option.argParser(toValue);
 }

@@ -1,4 +1,4 @@
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import type { z } from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { messageOf, ReeveError } from "../../domain/errors.ts";
@@ -16,6 +16,14 @@ const GROUPS: Record<string, string> = {
   plans: "Review, revise and approve plans",
   runs: "Follow and control runs, and apply their changes",
   inbox: "Decide what waits for a person",
+  items: "Keep a backlog of work items",
+  projects: "Group work by repository",
+  agents: "Keep the registry of agents",
+  behaviors: "Keep the team's know-how",
+  memory: "Search, review and forget what runs have kept",
+  tools: "List, classify and confirm tools",
+  policy: "Explain and try standing rules",
+  audit: "List, verify and export the signed log",
 };
 
 type Handler = (input: Record<string, unknown>) => Promise<number>;
@@ -57,7 +65,13 @@ function buildProgram(host: Host, finish: (code: number) => void): Command {
   for (const [group, verbs] of Object.entries(actions)) {
     const summary = GROUPS[group];
     const parent =
-      summary === undefined ? program : program.command(group).description(summary).enablePositionalOptions();
+      summary === undefined
+        ? program
+        : program
+            .command(group)
+            .description(summary)
+            .addOption(new Option("--json").hideHelp())
+            .enablePositionalOptions();
     for (const [verb, declared] of Object.entries(verbs)) addAction(parent, verb, group, verb, declared);
   }
 

@@ -69,7 +69,10 @@ export async function carryOn(session: Session, started: RunView, options: Start
 async function reviewPlan(session: Session, plan: PlanView, options: StartOptions): Promise<number> {
   const { reeve, terminal } = session;
   const { id, version } = plan;
-  const flags = Object.entries({ mode: options.mode, output: options.output, model: options.model })
+  const budget = Object.entries(options.budget ?? {})
+    .map((pair) => pair.join("="))
+    .join();
+  const flags = Object.entries({ mode: options.mode, output: options.output, model: options.model, budget })
     .map(([name, value]) => (value ? ` --${name} ${value}` : ""))
     .join("");
   if (!terminal.interactive || plan.status === "executed" || plan.status === "discarded") {

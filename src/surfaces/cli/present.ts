@@ -1,9 +1,17 @@
 import { present as required } from "../../domain/errors.ts";
-import type { RunView } from "../../domain/views.ts";
-import type { Client } from "../../services/catalogue.ts";
+import type { PlanView, RunView } from "../../domain/views.ts";
+import type { Catalogue } from "../../services/catalogue.ts";
 import { EXIT, exitOfRun } from "./exit.ts";
 import { follow } from "./follow.ts";
 import { carryOn, warnOfUntrustedConfig } from "./main-job.ts";
+import { agentPresenters, initPresenters } from "./presenters/agents.ts";
+import { auditPresenters, receiptPresenters, verifyPresenters } from "./presenters/audit.ts";
+import { behaviorPresenters } from "./presenters/behaviors.ts";
+import { itemPresenters, projectPresenters } from "./presenters/items.ts";
+import { memoryPresenters } from "./presenters/memory.ts";
+import { policyPresenters } from "./presenters/policy.ts";
+import { type Input, type Presenter, type Presenters, printed } from "./presenters/presenter.ts";
+import { toolPresenters } from "./presenters/tools.ts";
 import { renderDiff } from "./render/diff.ts";
 import { renderEntry } from "./render/inbox.ts";
 import { renderEvents, renderFindings, renderInbox, renderPlans, renderRuns, renderValue } from "./render/lists.ts";
@@ -11,26 +19,13 @@ import { renderPlan, whatNextForPlan } from "./render/plan.ts";
 import { renderDelivery, renderRun } from "./render/run.ts";
 import type { Session } from "./session.ts";
 
-type Input = Record<string, unknown>;
-type Group = keyof Client;
-type ResultOf<Method> = Method extends (...input: never[]) => Promise<infer Result> ? Result : never;
-type Presenter<Result> = (session: Session, call: () => Promise<Result>, input: Input) => Promise<number>;
-
-function printed<Result>(render: (result: Result) => string, exit?: (result: Result) => number): Presenter<Result> {
-  return async ({ terminal }, call) => {
-    const result = await call();
-    terminal.result(result, () => render(result));
-    return exit?.(result) ?? EXIT.done;
-  };
-}
-
 /** A command that sets a run going stays with it until it ends or needs a person. */
 const followed: Presenter<RunView> = async (session, call) => carryOn(session, await call(), {});
 
-const showPlan = printed<ResultOf<Client["plans"]["show"]>>((plan) => `${renderPlan(plan)}${whatNextForPlan(plan)}`);
+const showPlan = printed<PlanView>((plan) => `${renderPlan(plan)}${whatNextForPlan(plan)}`);
 
 /** With a task or feedback the Planner works first, and that is shown as it happens. */
-function drafted(key: "task" | "feedback"): Presenter<ResultOf<Client["plans"]["show"]>> {
+function drafted(key: "task" | "feedback"): Presenter<PlanView> {
   return async (session, call, input) => {
     if (key === "task") await warnOfUntrustedConfig(session, input);
     if (input[key] === undefined || input.file !== undefined || input.plan !== undefined)
@@ -41,8 +36,7 @@ function drafted(key: "task" | "feedback"): Presenter<ResultOf<Client["plans"]["
   };
 }
 
-/** How each action's result is shown. These add a presentation, and no logic. */
-const PRESENTERS: { [G in Group]: { [Verb in keyof Client[G]]: Presenter<ResultOf<Client[G][Verb]>> } } = {
+const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } = {
   plans: {
     create: drafted("task"),
     draft: followed,
@@ -56,6 +50,7 @@ const PRESENTERS: { [G in Group]: { [Verb in keyof Client[G]]: Presenter<ResultO
     },
   },
   runs: {
+    ...receiptPresenters,
     start: followed,
     list: printed(renderRuns),
     show: printed(renderRun),
@@ -90,7 +85,17 @@ const PRESENTERS: { [G in Group]: { [Verb in keyof Client[G]]: Presenter<ResultO
     answer: followed,
     resolve: followed,
   },
+  audit: auditPresenters,
+  tools: toolPresenters,
+  policy: policyPresenters,
+  memory: memoryPresenters,
+  behaviors: behaviorPresenters,
+  agents: agentPresenters,
+  items: itemPresenters,
+  projects: projectPresenters,
   system: {
+    ...verifyPresenters,
+    ...initPresenters,
     doctor: printed(renderFindings, (findings) =>
       findings.some(({ status }) => status === "missing") ? EXIT.failed : EXIT.done,
     ),

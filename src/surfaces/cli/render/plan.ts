@@ -67,7 +67,11 @@ export function renderPlan(plan: PlanView): string {
   ].join("\n");
 }
 
-export function whatNextForPlan({ id, status, version, unprotected, approval, runId }: PlanView, flags = ""): string {
+export function whatNextForPlan(
+  { id, status, version, unprotected, approval, runId, supersededBy }: PlanView,
+  flags = "",
+): string {
+  if (supersededBy) return `\n\nVersion ${supersededBy} has replaced this one.`;
   if (status === "discarded") return "";
   if (status === "executed") return `\n\n${commands([["Run", `runs show ${runId}`]])}`;
   const consent = unprotected && !approval?.unsandboxed ? " --unsandboxed" : "";

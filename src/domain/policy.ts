@@ -1,0 +1,3 @@
+import { section } from "./parse.ts";
+
+export const policyConfigSchema = section({});

@@ -1,0 +1,3 @@
+export type AgentReads = object;
+
+export type AgentStore = AgentReads;

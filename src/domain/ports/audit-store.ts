@@ -1,0 +1,3 @@
+export type AuditReads = object;
+
+export type AuditStore = AuditReads;

@@ -1,0 +1,3 @@
+export type BehaviorReads = object;
+
+export type BehaviorStore = BehaviorReads;

@@ -1,0 +1,3 @@
+export interface Embeddings {
+  close(): Promise<void>;
+}

@@ -1,0 +1,3 @@
+export type ItemReads = object;
+
+export type ItemStore = ItemReads;

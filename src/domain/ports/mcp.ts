@@ -1,0 +1,3 @@
+export interface McpPort {
+  close(): Promise<void>;
+}

@@ -1,0 +1,3 @@
+export type MemoryReads = object;
+
+export type MemoryStore = MemoryReads;

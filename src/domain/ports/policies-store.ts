@@ -1,0 +1,3 @@
+export type PolicyReads = object;
+
+export type PolicyStore = PolicyReads;

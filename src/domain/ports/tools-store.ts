@@ -1,0 +1,3 @@
+export type ToolReads = object;
+
+export type ToolStore = ToolReads;

@@ -1,0 +1,3 @@
+export const auditActions = {};
+export const receiptActions = {};
+export const verifyActions = {};

@@ -1,0 +1,2 @@
+export const itemActions = {};
+export const projectActions = {};

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { createEmbeddings } from "./adapters/embeddings/index.ts";
+import { textFiles } from "./adapters/files/index.ts";
 import { createMcp } from "./adapters/mcp/index.ts";
 import { createModels, defaultModelName, PROVIDERS, type ProviderSettings } from "./adapters/models/index.ts";
 import { createPolicy } from "./adapters/policy/index.ts";
@@ -78,7 +79,7 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
     workspaces: createWorkspaces({ home, blobs }),
     delivery: createDelivery({ home, blobs }),
     settings: createSettings({ home, user, model: { chosen, fallback } }),
-    files: userFiles(workingFolder),
+    files: { ...userFiles(workingFolder), ...textFiles(workingFolder) },
     redactor,
     gitVersion,
     user,

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import { isJsonObject } from "../../domain/json.ts";
 import { InvalidInput, type Path } from "../../domain/parse.ts";
-import type { UserFiles } from "../../domain/ports/files.ts";
+import type { DocumentFiles } from "../../domain/ports/files.ts";
 import { oneLine } from "../../domain/text.ts";
 
 const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
@@ -78,7 +78,7 @@ export async function parseDocument<T>(
 }
 
 /** Relative paths are taken from `folder`. */
-export function userFiles(folder: string): UserFiles {
+export function userFiles(folder: string): DocumentFiles {
   return {
     async readDocument(path, parse) {
       const text = await readText(resolve(folder, path));

@@ -1,0 +1,81 @@
+export const ROLE_NAMES = ["student", "teacher", "strategist"] as const;
+export type Role = (typeof ROLE_NAMES)[number];
+
+export const AGENT_STATUSES = ["draft", "published", "archived"] as const;
+export type AgentStatus = (typeof AGENT_STATUSES)[number];
+
+export const VISIBILITIES = ["private", "project", "org"] as const;
+export type Visibility = (typeof VISIBILITIES)[number];
+
+/** Takes the tasks for which no other agent stands out. */
+export const DEFAULT_AGENT = "engineer";
+/** Drafts plans. No task can name it, and no agent can take its name. */
+export const PLANNER_AGENT = "planner";
+
+/** One version of an agent: all that a run needs of it. */
+export interface AgentDefinition {
+  name: string;
+  version: number;
+  role: Role;
+  /** For whoever chooses between agents. */
+  description: string;
+  /** Words and short phrases for the work that it is good at. */
+  capabilities: string[];
+  prompt: string;
+  /** Tool names and `server.*` patterns. Unset means all. */
+  tools?: string[];
+  /** Tools that it may not use, whatever `tools` says. */
+  deniedTools?: string[];
+  readOnly: boolean;
+  model?: string;
+  limits: { turns?: number };
+}
+
+/** Where an imported version came from, and what of that file has no counterpart here. */
+export interface ImportOrigin {
+  file: string;
+  dropped: { what: string; why: string }[];
+}
+
+export interface AgentVersion {
+  definition: AgentDefinition;
+  origin?: ImportOrigin;
+  createdBy: string;
+  createdAt: number;
+}
+
+/** An agent in the registry. Runs use its published version, which may be older than its latest. */
+export interface AgentRecord {
+  id: string;
+  orgId: string;
+  /** Null for an org-wide agent. */
+  projectId: string | null;
+  name: string;
+  visibility: Visibility;
+  ownerId: string;
+  status: AgentStatus;
+  latestVersion: number;
+  publishedVersion: number | null;
+  /** Other projects that may use it. */
+  assignedTo: string[];
+  updatedAt: number;
+}
+
+/** Without these an agent could neither end its task nor read the rest of a long result. */
+const ALWAYS_ALLOWED = new Set(["submit_result", "submit_plan", "read_artifact", "read_behavior", "find_tools"]);
+
+export function matchesTool(pattern: string, toolName: string): boolean {
+  return pattern.endsWith(".*") ? toolName.startsWith(pattern.slice(0, -1)) : pattern === toolName;
+}
+
+export function allowsTool(agent: Pick<AgentDefinition, "tools" | "deniedTools">, toolName: string): boolean {
+  if (ALWAYS_ALLOWED.has(toolName)) return true;
+  const matches = (pattern: string): boolean => matchesTool(pattern, toolName);
+  return !agent.deniedTools?.some(matches) && (agent.tools?.some(matches) ?? true);
+}
+
+export function unknownAgent(name: string, known: readonly { name: string }[]): string {
+  const names = known.slice(0, 40).map((agent) => agent.name);
+  const more = known.length > names.length ? ` and ${known.length - names.length} more` : "";
+  return `there is no agent "${name}"; the agents are ${names.join(", ")}${more}`;
+}

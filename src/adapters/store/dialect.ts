@@ -11,15 +11,25 @@ export interface Dialect {
   bytesType: "blob" | "bytea";
   /** Adds a primary key that counts up and never gives a number twice. */
   withCounter<Name extends string>(table: CreateTableBuilder<Name>, column: string): CreateTableBuilder<Name, string>;
-  createTextIndex(db: Database, table: "memories"): Promise<void>;
-  /** The project's best matches for any of the words, as their `entry` column. */
-  searchText(db: Database, table: "memories", query: TextQuery): Promise<string[]>;
+  termIndex: TermIndex;
   close(): Promise<void>;
 }
 
-export interface TextQuery {
-  orgId: string;
-  projectId: string;
-  words: string[];
+/** An inverted index over `search_documents`. Its tokens are letters and digits, and are matched exactly. */
+export interface TermIndex {
+  create(db: Database): Promise<void>;
+  add(db: Database, position: number, tokens: string): Promise<void>;
+  /** Takes the tokens that were added, and leaves no trace of them. */
+  remove(db: Database, position: number, tokens: string): Promise<void>;
+  /** How many documents have each token, leaving out those that none has. */
+  frequencies(db: Database, tokens: readonly string[]): Promise<Map<string, number>>;
+  /** The positions of the best matches for any of the tokens. */
+  best(db: Database, query: TokenQuery): Promise<number[]>;
+}
+
+export interface TokenQuery {
+  tokens: readonly string[];
+  /** Whose documents count, beside those of no project. Unset, every project's. */
+  projectIds: readonly string[] | undefined;
   limit: number;
 }

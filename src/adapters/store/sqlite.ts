@@ -11,10 +11,10 @@ import {
   SqliteAdapter,
   SqliteIntrospector,
   SqliteQueryCompiler,
-  sql,
 } from "kysely";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Database, Dialect } from "./dialect.ts";
+import { fts5Index } from "./sqlite-terms.ts";
 import type { Tables } from "./tables.ts";
 
 /** Under the lease, so that a process waiting for the lock does not lose its runs meanwhile. */
@@ -106,6 +106,8 @@ function kyselyOver(run: Run): Database {
 export function openSqlite(file: string): Dialect {
   const writing = connect(file);
   const reading = connect(file);
+  // What is forgotten is overwritten, not left in the file's free space.
+  writing.pragma("secure_delete = ON");
   const write = statementRunner(writing, file);
   const exec = (text: string): unknown => write({ sql: text, parameters: [] });
   // Some errors, a full disk among them, end the transaction. A later statement would then commit on its own.
@@ -143,29 +145,7 @@ export function openSqlite(file: string): Dialect {
     bytesType: "blob",
     withCounter: (table, column) =>
       table.addColumn(column, "integer", (counter) => counter.primaryKey().autoIncrement()),
-
-    async createTextIndex(db, table) {
-      const index = `${table}_text`;
-      const add = `insert into ${index} (rowid, text) values (new.position, new.text);`;
-      const drop = `insert into ${index} (${index}, rowid, text) values ('delete', old.position, old.text);`;
-      for (const statement of [
-        `create virtual table ${index} using fts5 (text, content = ${table}, content_rowid = position, tokenize = 'porter unicode61')`,
-        `create trigger ${index}_add after insert on ${table} begin ${add} end`,
-        `create trigger ${index}_change after update of text on ${table} begin ${drop} ${add} end`,
-        `create trigger ${index}_drop after delete on ${table} begin ${drop} end`,
-      ]) {
-        await sql.raw(statement).execute(db);
-      }
-    },
-
-    async searchText(db, table, { orgId, projectId, words, limit }) {
-      const index = sql.table(`${table}_text`);
-      const { rows } = await sql<{ entry: string }>`
-        select entry from ${index} join ${sql.table(table)} on position = ${index}.rowid
-        where ${index} match ${words.map((word) => `"${word}"`).join(" OR ")} and org_id = ${orgId} and project_id = ${projectId}
-        order by rank limit ${limit}`.execute(db);
-      return rows.map(({ entry }) => entry);
-    },
+    termIndex: fts5Index,
 
     async close() {
       await last;

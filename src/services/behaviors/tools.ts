@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { behaviorFields, behaviorName } from "../../domain/behaviors.ts";
+import { ReeveError } from "../../domain/errors.ts";
+import type { Tool } from "../../domain/ports/tool.ts";
+import type { Services } from "../context.ts";
+import { propose } from "./propose.ts";
+import { contentOf, findByName, versionOf } from "./records.ts";
+import { isApproved } from "./retrieve.ts";
+
+const MAX_PROPOSED_CHARS = 4000;
+
+const readInput = z.object({ name: behaviorName });
+const proposeInput = z.object({
+  name: behaviorName.describe("A few words with hyphens, such as migrations-are-append-only"),
+  ...behaviorFields,
+  instruction: behaviorFields.instruction.max(MAX_PROPOSED_CHARS),
+});
+
+export function behaviorTools(services: () => Services): Tool[] {
+  const read: Tool<z.output<typeof readInput>> = {
+    name: "read_behavior",
+    description: "Read the whole of a behavior of which you were given a summary.",
+    input: readInput,
+    effect: "read",
+    // A person approved these very words.
+    outputTrust: "operator",
+    inspect: async () => ({ kind: "internal" }),
+    async run({ name }, { scope, runId }) {
+      const reads = services().store.read.behaviors;
+      const behavior = await findByName(reads, scope, name, isApproved);
+      const use = (await reads.uses("run", runId)).find(({ behaviorId }) => behaviorId === behavior?.id);
+      if (!behavior?.approvedVersion || use?.heldOut)
+        throw new ReeveError("not_found", `This run has no approved behavior "${name}".`);
+      return (await versionOf(reads, behavior.id, use?.version ?? behavior.approvedVersion)).content.instruction;
+    },
+  };
+
+  const proposeTool: Tool<z.output<typeof proposeInput>> = {
+    name: "propose_behavior",
+    description:
+      "Propose a short, reusable procedure for later tasks. A person reviews it. " +
+      "To improve an existing behavior, use its name.",
+    input: proposeInput,
+    effect: "idempotent",
+    outputTrust: "system",
+    inspect: async () => ({ kind: "internal" }),
+    async run({ name, ...given }, context) {
+      const { redactor } = services();
+      const proposal = await propose(services(), context, redactor.text(name), contentOf({ redactor }, given));
+      return { id: proposal.behaviorId, version: proposal.version, outcome: proposal.outcome };
+    },
+  };
+  return [read, proposeTool];
+}

@@ -1,5 +1,5 @@
 import type { Budget } from "./budget.ts";
-import type { Decision, InboxRequest } from "./inbox.ts";
+import type { Decision, Grounds, InboxRequest } from "./inbox.ts";
 import type { Json } from "./json.ts";
 import type { Task } from "./plan.ts";
 import type { ModelErrorKind, ModelReply, ReplyPart } from "./ports/model.ts";
@@ -73,7 +73,10 @@ export type RunEvent =
   | { type: "run:fail"; failure: Failure }
   | { type: "run:complete"; content: string }
   // The pipeline between the five agents.
-  | { type: "guardian:assess"; trust: Trust; content: string }
+  /** `model` is set when a second opinion is to be asked. */
+  | { type: "guardian:assess"; trust: Trust; rate?: RunSettings["senderRate"]; model?: string; content: string }
+  /** A result that tries to instruct its reader. It is hostile from then on. */
+  | { type: "guardian:flag"; call: string; riskScore: number; threats: string[] }
   | ({ type: "core:guardian_result" } & Assessment)
   | { type: "planner:decompose" }
   /** `content` is null for the approved plan's own graph, which the journal already holds. */
@@ -111,8 +114,8 @@ export type RunEvent =
     >)
   // Tool calls. `call:start` is the gate's verdict and the intent in one.
   | { type: "script:call"; call: string; purpose: ScriptPurpose; command: string }
-  | { type: "call:start"; call: string; rule: string; effect: Effect; access: Access; permit?: Permit }
-  | { type: "call:refuse"; call: string; rule: string; content: string }
+  | ({ type: "call:start"; call: string; rule: string; effect: Effect; access: Access; permit?: Permit } & Grounds)
+  | ({ type: "call:refuse"; call: string; rule: string; effect?: Effect; access?: Access; content: string } & Grounds)
   | ({ type: "call:end"; call: string } & CallOutcome)
   | { type: "call:settle"; call: string }
   | { type: "call:redo"; call: string }

@@ -1,5 +1,5 @@
 import type { Json } from "./json.ts";
-import type { Access } from "./ports/tool.ts";
+import type { Access, Effect } from "./ports/tool.ts";
 import type { Label, Trust } from "./trust.ts";
 
 /** What "allow for the rest of this run" adds to the grant. */
@@ -8,6 +8,30 @@ export interface Amendment {
   commands?: string[];
   tools?: string[];
   hosts?: string[];
+  /** Recipients and other authority values that count as named from then on. */
+  values?: string[];
+}
+
+/** A value in an outward call that no person has named. `origin` is the untrusted source that holds it, if one does. */
+export interface StrayValue {
+  name: string;
+  value: string;
+  role: "authority" | "unknown";
+  origin?: string;
+}
+
+export interface Vote {
+  by: "guardian" | "arbiter";
+  approves: boolean;
+  reason: string;
+}
+
+/** What stands on the record with a verdict, beside its rule. */
+export interface Grounds {
+  /** The standing rules that matched. */
+  policy?: string[];
+  /** For a high-risk call. */
+  votes?: Vote[];
 }
 
 /** The exact call that a person is asked about. */
@@ -21,14 +45,16 @@ export interface CallInQuestion {
 }
 
 export type InboxRequest = { id: string; reason: string } & (
-  | {
+  | (Grounds & {
       kind: "approval";
       call: CallInQuestion;
+      effect: Effect;
       rule: string;
+      strays?: StrayValue[];
       /** Of the tool, the arguments and what they resolve to. The approval holds for nothing else. */
       fingerprint: string;
       amendment?: Amendment;
-    }
+    })
   /** The run's own task, which Guardian held. */
   | { kind: "approval"; call?: undefined; message: string }
   | { kind: "question"; call: CallInQuestion; choices?: string[] }

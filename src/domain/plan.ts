@@ -74,6 +74,8 @@ export interface Grant {
   tools: string[];
   hosts: string[];
   calls: GrantedCall[];
+  /** Authority values that a person has added during the run. */
+  values?: string[];
   budget: Budget;
 }
 
@@ -90,6 +92,8 @@ export interface Plan {
   grant: Grant;
   checks: string[];
   setup: Setup;
+  /** Where untrusted data could decide where a call lands. */
+  warnings: string[];
 }
 
 export type PlanStatus = "draft" | "approved" | "discarded" | "executed";

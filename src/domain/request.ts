@@ -40,6 +40,8 @@ export interface ExecutionRequest {
   approval?: PlanApproval;
   /** What the person wants changed in the plan. */
   feedback?: string;
+  /** For a task whose text comes from a work item or another run: how far that text can be trusted. */
+  basedOn?: { runId?: string; label: Label };
   idempotencyKey?: string;
 }
 
@@ -67,6 +69,9 @@ export interface RunSettings {
   hostTools: string[];
   sandboxed: boolean;
   workspace: WorkspaceSettings;
+  guardian: { enabled: boolean; model?: string };
+  /** Messages in the last minute, and in a usual one. */
+  senderRate: { recent: number; usual: number };
   fixAttempts: number;
   concurrency: Concurrency;
 }

@@ -5,6 +5,7 @@ import type { InboxRequest } from "./inbox.ts";
 import type { Json } from "./json.ts";
 import type { Grant, Task } from "./plan.ts";
 import type { Message } from "./ports/model.ts";
+import type { Access, Effect } from "./ports/tool.ts";
 import type { ChangeSet, WorkspaceSpec } from "./ports/workspace.ts";
 import type { ResolvedRequest, RunPlan, RunSettings } from "./request.ts";
 import { type Label, mergeLabels } from "./trust.ts";
@@ -107,6 +108,9 @@ export interface CallState {
   givenUp?: boolean;
   /** The fingerprint that a person approved. */
   approved?: string;
+  /** What it was last judged on. */
+  access?: Access;
+  effect?: Effect;
   intent?: EventOf<"call:start">;
   child?: ThreadState;
   evidence?: CallOutcome;
@@ -137,6 +141,8 @@ export interface RunState {
   /** Crashes since the last progress, and what the latest one cut off. */
   crashes: { count: number; during: string[] };
   steering: string[];
+  /** Steering messages and answers. A destination that one names needs no further approval. */
+  saidByPeople: string[];
 
   tasks: Map<string, TaskState>;
   openTasks: number;
@@ -215,7 +221,15 @@ export function workspaceSpecOf(run: RunState): WorkspaceSpec {
 /** What the person who started the run said, and the plan if there is one. */
 export function startingLabel({ request, plan }: RunState): Label {
   const own = { trust: request.principal.trust, sources: [`user:${request.principal.id}`] };
-  return plan ? mergeLabels(own, plan.label) : own;
+  return [request.basedOn?.label, plan?.label].reduce<Label>(
+    (all, label) => (label ? mergeLabels(all, label) : all),
+    own,
+  );
+}
+
+/** The message that started the run. */
+export function messageOfRun({ request }: RunState): string {
+  return request.feedback ?? request.task;
 }
 
 /** The latest run of one of Reeve's own commands. */

@@ -102,6 +102,7 @@ export interface PlanSummary {
   summary: string;
   orgId: string;
   projectId: string;
+  workItemId?: string;
   createdAt: number;
 }
 

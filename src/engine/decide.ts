@@ -1,15 +1,15 @@
-import type { Inspection } from "../agents/executor/inspection.ts";
+import type { Examination } from "../agents/executor/inspection.ts";
 import type { EventOf, RunEvent, Signal } from "../domain/events.ts";
 import { isActive, statusOf } from "../domain/execution-control.ts";
 import { type CallState, type RunState, type TaskState, taskOfCall } from "../domain/run-state.ts";
 import { evolve } from "./evolve/index.ts";
-import { type Agents, react } from "./pipeline.ts";
+import { type Agents, judge, react } from "./pipeline.ts";
 
 /** All that can reach a run from outside its own state. */
 export type Input =
   | { type: "claimed"; cause: "start" | "wake" | "crash"; signals: Signal[] }
   | { type: "signals"; signals: Signal[] }
-  | { type: "inspected"; call: CallState; inspection: Inspection }
+  | { type: "inspected"; call: CallState; inspection: Examination }
   | { type: "outcome"; event: RunEvent }
   /** The process is leaving. Outcomes are still recorded, but nothing new is begun. */
   | { type: "parting"; event: RunEvent };
@@ -35,13 +35,17 @@ export function decide(agents: Agents, run: RunState, input: Input, at: number):
 
   if (input.type === "claimed" && !run.halt) takeAndReact([{ type: "run:resume", cause: input.cause }]);
   if ("signals" in input) for (const signal of input.signals) takeAndReact(eventsOf(signal, run));
-  else if (input.type === "inspected") takeAndReact([agents.executor.judge(input.call, input.inspection, run)]);
+  else if (input.type === "inspected") takeAndReact([judge(agents, input.call, input.inspection, run)]);
   else takeAndReact([input.event]);
 
   for (let before = -1; input.type !== "parting" && !run.halt && events.length > before; ) {
     before = events.length;
     takeAndReact(agents.core.advance(run));
-    if (!run.halt) takeAndReact(agents.executor.advance(run));
+    // Each event is answered before the next is made, so that Guardian has seen a result before a model does.
+    for (const event of agents.executor.advance(run)) {
+      if (run.halt) break;
+      takeAndReact([event]);
+    }
   }
   return events;
 }

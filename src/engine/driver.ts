@@ -9,13 +9,13 @@ import type { EventBus } from "./bus.ts";
 import type { Committer } from "./committer.ts";
 import { decide, type Input } from "./decide.ts";
 import type { Stamped } from "./journal.ts";
-import { type Agents, type Intent, isIntent, perform } from "./pipeline.ts";
+import { type Agents, examine, type Intent, isIntent, perform } from "./pipeline.ts";
 import { recordStep, type Step } from "./record-step.ts";
 import { callsWithSlots } from "./slots.ts";
 
 export interface DriverPorts {
   agents: Agents;
-  tools: Toolbox;
+  toolsOf(run: RunState): Toolbox;
   store: Store;
   committer: Committer;
   bus: EventBus;
@@ -136,9 +136,9 @@ export class Driver {
   }
 
   private inspectProposals(): void {
-    for (const call of callsWithSlots(this.run, this.inspecting, this.ports.tools)) {
+    for (const call of callsWithSlots(this.run, this.inspecting, this.ports.toolsOf(this.run))) {
       this.inspecting.add(call);
-      void this.ports.agents.executor.inspect(call, this.run).then((inspection) => {
+      void examine(this.ports.agents, call, this.run).then((inspection) => {
         this.inspecting.delete(call);
         if (this.mode !== "driving") return;
         this.send(

@@ -15,6 +15,8 @@ export interface EngineOptions extends Omit<DriverPorts, "keepEvidence"> {
   takeUpRuns: boolean;
   /** What this process lacks to drive a run, if anything. */
   lacks(needs: RunNeeds): string | undefined;
+  /** Fetches what `toolsOf` must then give at once. */
+  prepare(run: RunState): Promise<void>;
   onCompleted(run: RunState): Promise<void>;
   /** For errors in work that no caller is waiting for. */
   report(error: unknown): void;
@@ -199,6 +201,7 @@ export class Engine {
     cause: "start" | "wake" | "crash",
     signals: StoredSignal[],
   ): Promise<RunState | undefined> {
+    await this.options.prepare(run);
     const driver = new Driver(this.driverPorts, run, head, cause, signals);
     this.drivers.set(run.id, driver);
     if (this.closing) driver.stop();

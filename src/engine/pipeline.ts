@@ -1,11 +1,14 @@
 import type { Performance, Reaction } from "../agents/agent.ts";
+import type { Arbiter } from "../agents/arbiter/arbiter.ts";
 import type { Core } from "../agents/core/core.ts";
 import type { Executor } from "../agents/executor/executor.ts";
+import type { Examination } from "../agents/executor/inspection.ts";
 import type { Guardian } from "../agents/guardian/guardian.ts";
 import type { Memory } from "../agents/memory/memory.ts";
 import type { Planner } from "../agents/planner/planner.ts";
 import type { EventOf, EventType, RunEvent } from "../domain/events.ts";
-import type { RunState } from "../domain/run-state.ts";
+import type { CallState, RunState } from "../domain/run-state.ts";
+import { isOutward, riskOf } from "../policy/subject.ts";
 
 export interface Agents {
   core: Core;
@@ -13,9 +16,12 @@ export interface Agents {
   planner: Planner;
   executor: Executor;
   memory: Memory;
+  arbiter: Arbiter;
 }
 
-export type Intent = EventOf<"model:request" | "call:start" | "call:settle" | "changes:capture" | "memory:store">;
+export type Intent = EventOf<
+  "guardian:assess" | "model:request" | "call:start" | "call:settle" | "changes:capture" | "memory:store"
+>;
 
 /**
  * Who answers each event, in the pipeline's order: Core, Guardian, Planner, Executor, Memory, Core.
@@ -33,6 +39,8 @@ export function react(agents: Agents, event: RunEvent, run: RunState): ReturnTyp
     // After `executor:execute`, the Executor advances the graph until it emits `memory:store`.
     case "call:start":
       return executor.on[event.type](event, run);
+    case "call:end":
+      return guardian.on[event.type](event, run);
     case "core:aggregate":
       return core.on[event.type](event, run);
 
@@ -53,8 +61,33 @@ export function react(agents: Agents, event: RunEvent, run: RunState): ReturnTyp
   }
 }
 
+/** All that must be looked up before a call can be judged. It changes nothing, so it needs no intent. */
+export async function examine({ executor, guardian }: Agents, call: CallState, run: RunState): Promise<Examination> {
+  const inspection = await executor.inspect(call, run);
+  if (!inspection.valid || riskOf(run, call, inspection.access, inspection.effect) !== "high") return inspection;
+  return {
+    ...inspection,
+    highRisk: true,
+    vote: await guardian.vote(run, call, isOutward(run, inspection.access, inspection.effect)),
+  };
+}
+
+/** A high-risk call needs the votes of both Guardian and the Arbiter. */
+export function judge(
+  { executor, arbiter }: Agents,
+  call: CallState,
+  examination: Examination,
+  run: RunState,
+): RunEvent {
+  const { highRisk, vote } = examination;
+  return executor.judge(call, examination, run, (ruling) =>
+    highRisk ? [...(vote ? [vote] : []), arbiter.vote(run, ruling)] : undefined,
+  );
+}
+
 export function isIntent(event: RunEvent): event is Intent {
   const { type } = event;
+  if (type === "guardian:assess") return event.model !== undefined;
   return (
     type === "model:request" ||
     type === "call:start" ||
@@ -66,12 +99,14 @@ export function isIntent(event: RunEvent): event is Intent {
 
 /** Who carries out each intent, once it is committed. */
 export function perform(
-  { executor, memory }: Agents,
+  { guardian, executor, memory }: Agents,
   intent: Intent,
   run: RunState,
   signal: AbortSignal,
 ): ReturnType<Performance<EventType, EventType>> {
   switch (intent.type) {
+    case "guardian:assess":
+      return guardian.perform[intent.type](intent, run, signal);
     case "model:request":
       return executor.perform[intent.type](intent, run, signal);
     case "call:start":

@@ -1,176 +1,70 @@
-import { urlIsGranted } from "../domain/hosts.ts";
-import type { Amendment } from "../domain/inbox.ts";
+import type { Vote } from "../domain/inbox.ts";
 import { fingerprint } from "../domain/json.ts";
-import type { Grant } from "../domain/plan.ts";
-import type { Access, Effect, Permit } from "../domain/ports/tool.ts";
-import type { ResolvedPath } from "../domain/ports/workspace.ts";
 import type { CallState, RunState } from "../domain/run-state.ts";
-import { commandIsGranted } from "./commands.ts";
-import { literalGlob, pathIsGranted } from "./paths.ts";
+import { oneLine } from "../domain/text.ts";
+import { strayValues } from "./flow.ts";
+import { ruleByGrant } from "./grant.ts";
+import type { Ask, Facts, Ruling, Verdict } from "./rulings.ts";
+import { isOutward } from "./subject.ts";
 
-interface Allow {
-  decision: "allow";
-  rule: string;
-  /** What this very call can do, which for a command depends on its permit. */
-  effect: Effect;
-  permit?: Permit;
-}
+/**
+ * The one gate, first half. Every tool call, whoever makes it, is judged here. A broken invariant or a policy
+ * denial is final. A call outside the grant, one that untrusted text may have steered, or a policy review asks.
+ */
+export function ruleOn(run: RunState, call: CallState, facts: Facts): Ruling {
+  const { policy, access, effect } = facts;
+  const granted = ruleByGrant(run, call, facts);
+  if (granted.decision === "deny") return granted;
+  const rules = policy.rules.join("; ");
+  if (policy.decision === "deny")
+    return { decision: "deny", rule: "policy.deny", reason: `Policy denies it: ${rules}` };
 
-interface Deny {
-  decision: "deny";
-  rule: string;
-  reason: string;
-}
-
-interface Ask {
-  decision: "ask";
-  rule: string;
-  reason: string;
-  amendment?: Amendment;
-}
-
-export type Verdict = Allow | Deny | (Ask & { fingerprint: string });
-
-/** A rule that asks also says what a yes would let the call do. */
-type Ruling = Allow | Deny | (Ask & { permit?: Permit });
-
-interface Case {
-  run: RunState;
-  call: CallState;
-  effect: Effect;
-  /** Why this caller may not write, if it may not. */
-  readOnly: string | undefined;
+  // A granted host, command or literal task is itself the plan's word on where the call lands.
+  const open = granted.rule === "grant.tools" || (granted.rule === "policy.allow" && isOutward(run, access, effect));
+  const strays = (open ? strayValues(run, call, access) : []).filter(
+    ({ role }) => role === "unknown" || !policy.namesAuthority,
+  );
+  const values = strays.map(({ value }) => value);
+  const { permit } = granted;
+  if (policy.decision === "review")
+    return { decision: "ask", rule: "policy.ask", reason: `Policy asks about it: ${rules}`, permit, strays };
+  if (strays.length === 0) return granted;
+  if (granted.decision === "ask") return { ...granted, strays, amendment: { ...granted.amendment, values } };
+  const shown = strays.map(
+    ({ name, value, origin }) => `${name} is ${oneLine(value, 200)}${origin ? ` (from ${origin})` : ""}`,
+  );
+  const reason = `After untrusted input, ${call.tool} goes where the plan does not say: ${shown.join("; ")}.`;
+  return { decision: "ask", rule: "flow.untrusted", reason, permit, strays, amendment: { values } };
 }
 
 /**
- * The one gate. Every tool call, whoever makes it, is judged here on what it resolves to. A broken
- * invariant is final. Otherwise a call outside the grant asks, and a person's approval of that exact call
- * settles it. An approved call comes through again, so it is judged on the facts of the moment it runs.
+ * The second half. A voter's objection asks too, and a person's approval of that exact call settles whatever
+ * asks. An approved call comes through both halves again, so it is judged on the facts of the moment it runs.
  */
-export function judge(run: RunState, call: CallState, effect: Effect, access: Access): Verdict {
-  const ruling = rule({ run, call, effect, readOnly: whyReadOnly(run, call) }, access);
-  if (ruling.decision !== "ask") return ruling;
-  const { permit, ...ask } = ruling;
+export function conclude(
+  call: CallState,
+  { access, effect, policy }: Facts,
+  ruling: Ruling,
+  votes: Vote[] | undefined,
+): Verdict {
+  const grounds = { policy: policy.rules.length > 0 ? policy.rules : undefined, votes };
+  if (ruling.decision === "deny") return { ...ruling, ...grounds };
+  const objection = votes?.find(({ approves }) => !approves);
+  if (ruling.decision === "allow" && !objection) return { ...ruling, ...grounds };
+
   const exactCall = fingerprint([call.tool, call.args, access]);
-  if (call.approved === exactCall) return { decision: "allow", rule: "person.approved", effect, permit };
-  return { ...ask, fingerprint: exactCall };
-}
-
-function whyReadOnly(run: RunState, { owner }: CallState): string | undefined {
-  if (run.request.intent === "plan_only") return "Nothing is written while planning. Put the change in the plan.";
-  return owner.kind === "thread" && owner.thread.readOnly ? `The ${owner.thread.agent} agent only reads.` : undefined;
-}
-
-function rule(facts: Case, access: Access): Ruling {
-  const { call, effect, readOnly } = facts;
-  if (readOnly && effect !== "read" && access.kind !== "command") return refuseWrite(readOnly);
-  if (call.owner.kind === "thread" && !call.owner.thread.tools.includes(call.tool)) {
-    return { decision: "deny", rule: "invariant.tool_not_offered", reason: `${call.tool} is not available here.` };
+  const { permit } = ruling;
+  if (call.approved === exactCall) {
+    const readsOnly = access.kind === "command" && !permit?.writable;
+    return { decision: "allow", rule: "person.approved", effect: readsOnly ? "read" : effect, permit, ...grounds };
   }
-  switch (access.kind) {
-    case "internal":
-      return { decision: "allow", rule: "default.internal", effect };
-    case "read":
-    case "write":
-      return rulePath(facts, access.kind, access.target);
-    case "command":
-      return ruleCommand(facts, access);
-    case "fetch":
-      return ruleFetch(facts, new URL(access.url));
-    case "external":
-      return ruleExternal(facts);
-  }
-}
-
-function refuseWrite(reason: string): Deny {
-  return { decision: "deny", rule: "invariant.read_only", reason };
-}
-
-function rulePath({ run, effect }: Case, use: "read" | "write", { path, zone, suggestion }: ResolvedPath): Ruling {
-  if (zone === "outside") {
-    const hint = suggestion ? `Did you mean ${suggestion}?` : "Give a path relative to the workspace.";
-    return {
-      decision: "deny",
-      rule: "invariant.outside_workspace",
-      reason: `${path} is outside the workspace. ${hint}`,
-    };
-  }
-  if (zone === "reserved") {
-    return { decision: "deny", rule: "invariant.reserved_path", reason: `${path} belongs to git or Reeve.` };
-  }
-  if (zone === "secret") return { decision: "ask", rule: "default.secret_file", reason: `${path} may hold secrets.` };
-  if (use === "read") return { decision: "allow", rule: "default.read", effect };
-  if (pathIsGranted(run.grant.write, path)) return { decision: "allow", rule: "grant.write", effect };
-  // What the plan took out with `!` stays out, and is allowed only once at a time.
-  const amendment = pathIsGranted([...run.grant.write, literalGlob(path)], path)
-    ? { write: [literalGlob(path)] }
-    : undefined;
-  return { decision: "ask", rule: "grant.write", reason: `The grant does not cover writing ${path}.`, amendment };
-}
-
-function ruleCommand({ run, call, readOnly }: Case, access: Extract<Access, { kind: "command" }>): Ruling {
-  const { grant, settings, request } = run;
-  const { sandboxed } = settings;
-  const { owner } = call;
-  const wantsMore = access.writable || access.hosts.length > 0;
-  const look: Allow = {
-    decision: "allow",
-    rule: "default.read_only_command",
-    effect: "read",
-    permit: { writable: false, hosts: [], sandboxed },
-  };
-  if (readOnly) return sandboxed && !wantsMore ? look : refuseWrite(readOnly);
-
-  const isSetup = owner.kind === "script" && run.plan?.setup.commands.includes(owner.command);
-  const hosts = isSetup ? (run.plan?.setup.hosts ?? []) : grant.hosts;
-  const newHosts = access.hosts.filter((host) => !hosts.includes(host));
-  const permit: Permit = { writable: true, hosts: [...hosts, ...newHosts], sandboxed };
-  const planned = owner.kind === "script" || isPlannedCall(grant, call);
-
-  if (!sandboxed) {
-    const listed = planned || (access.args.length === 0 && grant.commands.includes(access.line.trim()));
-    if (listed && request.approval?.unsandboxed)
-      return { decision: "allow", rule: "grant.unsandboxed", effect: "write", permit };
-    const reason = "There is no sandbox here, so this command could do anything that you can.";
-    return { decision: "ask", rule: "default.unsandboxed", reason, permit };
-  }
-
-  // Arguments land on the line's last part, so they are judged there.
-  const line = [access.line.trim(), ...access.args.map((arg) => `'${arg.replaceAll("'", "'\\''")}'`)].join(" ");
-  const covered = planned || commandIsGranted(grant.commands, line);
-  if (planned || (covered && newHosts.length === 0))
-    return { decision: "allow", rule: "grant.commands", effect: "write", permit };
-  // A task cannot ask for more as an agent can, so it is taken to need it.
-  if (!wantsMore && owner.kind === "thread") return look;
-  const reason = covered
-    ? `The grant does not cover reaching ${newHosts.join(", ")}.`
-    : "The grant does not cover this command.";
-  return { decision: "ask", rule: "grant.commands", reason, permit, amendment: { commands: [line], hosts: newHosts } };
-}
-
-function ruleFetch({ run, call, effect }: Case, url: URL): Ruling {
-  const permit: Permit = { writable: false, hosts: [...run.grant.hosts, url.host], sandboxed: false };
-  if (isPlannedCall(run.grant, call)) return { decision: "allow", rule: "grant.calls", effect, permit };
-  if (urlIsGranted(run.grant.hosts, url)) {
-    return { decision: "allow", rule: "grant.hosts", effect, permit: { ...permit, hosts: run.grant.hosts } };
-  }
-  const reason = `Fetching sends data to ${url.host}, which the grant does not cover.`;
-  return { decision: "ask", rule: "grant.hosts", reason, permit, amendment: { hosts: [url.host] } };
-}
-
-function ruleExternal({ run, call, effect }: Case): Ruling {
-  if (effect === "read") return { decision: "allow", rule: "default.read", effect };
-  if (isPlannedCall(run.grant, call)) return { decision: "allow", rule: "grant.calls", effect };
-  if (run.grant.tools.includes(call.tool)) return { decision: "allow", rule: "grant.tools", effect };
-  const reason = `The grant does not cover ${call.tool}.`;
-  return { decision: "ask", rule: "grant.tools", reason, amendment: { tools: [call.tool] } };
-}
-
-const plannedTasks = new WeakMap<Grant["calls"], Set<string>>();
-
-function isPlannedCall({ calls }: Grant, { owner }: CallState): boolean {
-  if (owner.kind !== "task") return false;
-  const ids = plannedTasks.get(calls) ?? new Set(calls.map(({ task }) => task));
-  plannedTasks.set(calls, ids);
-  return ids.has(owner.task.spec.id);
+  const {
+    rule: asking,
+    reason,
+    amendment,
+    strays,
+  }: Omit<Ask, "decision"> = ruling.decision === "ask"
+    ? ruling
+    : { rule: `consensus.${objection?.by}`, reason: `The ${objection?.by} objects: ${objection?.reason}` };
+  return { decision: "ask", rule: asking, reason, amendment, strays, fingerprint: exactCall, ...grounds };
 }

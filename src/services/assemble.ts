@@ -1,3 +1,4 @@
+import { createArbiter } from "../agents/arbiter/arbiter.ts";
 import { createCore } from "../agents/core/core.ts";
 import { controlTools } from "../agents/executor/control-tools.ts";
 import { createExecutor } from "../agents/executor/executor.ts";
@@ -7,14 +8,18 @@ import { createMemory } from "../agents/memory/memory.ts";
 import { createPlanner } from "../agents/planner/planner.ts";
 import { messageOf } from "../domain/errors.ts";
 import type { RunNeeds } from "../domain/ports/store.ts";
-import { type AnyTool, addTools, checkTool } from "../domain/toolbox.ts";
+import type { RunState } from "../domain/run-state.ts";
+import { type AnyTool, addTools, checkTool, type Toolbox } from "../domain/toolbox.ts";
 import { createBus } from "../engine/bus.ts";
 import { createCommitter } from "../engine/committer.ts";
 import { Engine } from "../engine/engine.ts";
+import { createRateMeter } from "../policy/rates.ts";
 import type { Ports, Services } from "./context.ts";
 import { tidyAfter } from "./copies.ts";
 import { memoryPort } from "./memory.ts";
 import { saveDraftOfRun } from "./plan-drafts.ts";
+import { evaluatePolicy } from "./policy.ts";
+import { projectOfRun, toolboxFor } from "./toolbox.ts";
 
 /** Builds the five agents, hands each only its own ports, and starts the engine. */
 export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }): Services {
@@ -23,18 +28,29 @@ export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }):
   const bus = createBus();
   const tools = new Map<string, AnyTool>();
 
+  const toolboxes = new WeakMap<RunState, Toolbox>();
+  const toolsOf = (run: RunState): Toolbox => toolboxes.get(run) ?? tools;
   const memory = memoryPort(() => services);
   const agents = {
     core: createCore(),
-    guardian: createGuardian(),
+    guardian: createGuardian({ models }),
+    arbiter: createArbiter(),
     planner: createPlanner({ saveDraft: (runId, draft, label) => saveDraftOfRun(services, runId, draft, label) }),
-    executor: createExecutor({ tools, models, workspaces, redactor, clock, announce: bus.announce }),
-    memory: createMemory({ memory, clock }),
+    executor: createExecutor({
+      toolsOf,
+      evaluatePolicy: (subject) => evaluatePolicy(services, subject),
+      models,
+      workspaces,
+      redactor,
+      clock,
+      announce: bus.announce,
+    }),
+    memory: createMemory({ memory }),
   };
   addTools(tools, [
     ...ports.builtinTools,
     ...agents.memory.tools,
-    ...controlTools(tools),
+    ...controlTools(toolsOf),
     ...agents.planner.tools,
     ...ports.hostTools,
   ]);
@@ -53,7 +69,14 @@ export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }):
 
   const engine = new Engine({
     agents,
-    tools,
+    toolsOf,
+    async prepare(run) {
+      // A run must still be stoppable when its folder or config has gone bad. It then has the common tools only.
+      const found = await projectOfRun(services, run)
+        .then((project) => toolboxFor(services, project))
+        .catch(report);
+      if (found) toolboxes.set(run, found.tools);
+    },
     store,
     committer,
     bus,
@@ -64,6 +87,15 @@ export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }):
     report,
     onCompleted: (run) => tidyAfter(services, run),
   });
-  const services: Services = { ...ports, screen: assess, tools, committer, bus, engine };
+  const services: Services = {
+    ...ports,
+    screen: assess,
+    guardian: agents.guardian,
+    noteMessage: createRateMeter(),
+    tools,
+    committer,
+    bus,
+    engine,
+  };
   return services;
 }

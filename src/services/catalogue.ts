@@ -4,6 +4,7 @@ import { type Action, invoke } from "./actions/action.ts";
 import { agentActions, initActions } from "./actions/agents.ts";
 import { auditActions, receiptActions, verifyActions } from "./actions/audit.ts";
 import { behaviorActions } from "./actions/behaviors.ts";
+import { guardianActions } from "./actions/guardian.ts";
 import { inboxActions } from "./actions/inbox.ts";
 import { itemActions, projectActions } from "./actions/items.ts";
 import { memoryActions } from "./actions/memory.ts";
@@ -18,6 +19,7 @@ const catalogue = {
   plans: planActions,
   runs: { ...runActions, ...receiptActions },
   inbox: inboxActions,
+  guardian: guardianActions,
   audit: auditActions,
   tools: toolActions,
   policy: policyActions,

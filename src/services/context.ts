@@ -1,3 +1,4 @@
+import type { Guardian } from "../agents/guardian/guardian.ts";
 import type { Assessment, Channel } from "../domain/events.ts";
 import type { Embeddings } from "../domain/ports/embeddings.ts";
 import type { UserFiles } from "../domain/ports/files.ts";
@@ -16,6 +17,7 @@ import type { Toolbox } from "../domain/toolbox.ts";
 import type { EventBus } from "../engine/bus.ts";
 import type { Committer } from "../engine/committer.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { SenderRate } from "../policy/rates.ts";
 import type { Redactor } from "../policy/redact.ts";
 
 /** The outside world, as `createReeve` wires it. */
@@ -51,6 +53,8 @@ export interface Services extends Ports {
   committer: Committer;
   /** Guardian's first look at a text, with no model. */
   screen(text: string, channel: Channel): Assessment;
+  guardian: Pick<Guardian, "assess">;
+  noteMessage(sender: string, now: number): SenderRate;
   bus: EventBus;
   engine: Engine;
 }

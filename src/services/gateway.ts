@@ -15,7 +15,9 @@ import { findProfile, unknownAgent } from "../knowledge/profiles.ts";
 import { evaluateStart } from "../policy/start.ts";
 import type { Services } from "./context.ts";
 import { latestVersion, loadPlan, recordPlanEvents, requireOpen } from "./plan-store.ts";
-import { locationOf, resolveProject } from "./project.ts";
+import { evaluatePolicy } from "./policy.ts";
+import { locationOf, type Project, resolveProject } from "./project.ts";
+import { toolboxFor } from "./toolbox.ts";
 
 export const NO_MODEL =
   "No model is set. Set REEVE_MODEL (such as ollama/qwen3), or one of ANTHROPIC_API_KEY, OPENAI_API_KEY and " +
@@ -69,6 +71,8 @@ async function resolve(services: Services, request: ExecutionRequest): Promise<E
   const policy = evaluateStart(request, executed, sandbox);
   const project = await resolveProject(services, artifact ? locationOf(artifact.source) : request.source);
   const { source, settings } = project;
+  policy.rules.push(...(await standingRules(services, request, project)));
+  const guardianModel = services.user.guardian?.model;
   if (mode === "direct" && source.kind === "remote")
     throw new ReeveError("invalid", "A remote source cannot be run in place.");
   const models = executed && !needsModel(executed.plan) ? [] : resolveModels(services, request, settings);
@@ -92,9 +96,14 @@ async function resolve(services: Services, request: ExecutionRequest): Promise<E
     },
     settings: {
       models,
-      hostTools: hostToolsFor(services, executed?.plan, models),
+      hostTools: await hostToolsFor(services, project, executed?.plan, models),
       sandboxed: sandbox.available,
       workspace: settings.workspace,
+      guardian: {
+        enabled: services.user.guardian?.enabled ?? true,
+        model: guardianModel && services.models.get(guardianModel).name,
+      },
+      senderRate: services.noteMessage(`${request.orgId}/${request.principal.id}`, services.clock.now()),
       fixAttempts: settings.fixAttempts,
       concurrency: settings.concurrency,
     },
@@ -113,20 +122,47 @@ function resolveModels({ models }: Services, request: ExecutionRequest, settings
 }
 
 /** An agent may call any of the host's tools; a graph of tools needs only those that it names. */
-function hostToolsFor(
-  { hostTools, tools }: Services,
+async function hostToolsFor(
+  services: Services,
+  project: Project,
   plan: Pick<RunPlan, "tasks"> | undefined,
   models: readonly string[],
-): string[] {
+): Promise<string[]> {
   const named = new Set(plan?.tasks.flatMap((task) => ("tool" in task ? [task.tool] : [])));
+  const { tools, problems } = await toolboxFor(services, project);
   const missing = [...named].filter((name) => !tools.has(name));
   if (missing.length > 0) {
-    throw new ReeveError(
-      "invalid",
-      `The plan needs ${missing.join(", ")}. Start it from the program that defines those tools.`,
-    );
+    const hint = problems.join(" ") || "Start it from the program that defines those tools.";
+    throw new ReeveError("invalid", `The plan needs ${missing.join(", ")}. ${hint}`);
   }
-  return hostTools.map(({ name }) => name).filter((name) => models.length > 0 || named.has(name));
+  return services.hostTools.map(({ name }) => name).filter((name) => models.length > 0 || named.has(name));
+}
+
+/** A start has nobody to ask later, so a rule that asks is met only by an approved plan. */
+async function standingRules(
+  services: Services,
+  request: ExecutionRequest,
+  { id, source }: Project,
+): Promise<string[]> {
+  const { principal, orgId, intent, agent, chat, mode = "isolated", approval } = request;
+  const { decision, rules } = await evaluatePolicy(services, {
+    principalId: principal.id,
+    orgId,
+    projectId: id,
+    folder: source.kind === "remote" ? undefined : source.path,
+    conversationId: chat?.conversationId,
+    agent,
+    action: "run.start",
+    args: { intent, mode },
+    risk: intent === "plan_only" ? "low" : "medium",
+    trust: principal.trust,
+    authority: {},
+  });
+  if (decision === "deny") throw new ReeveError("denied", `Policy denies this start: ${rules.join("; ")}`);
+  if (decision === "review" && intent === "execute" && !approval) {
+    throw new ReeveError("denied", `Policy wants an approved plan for this start: ${rules.join("; ")}`);
+  }
+  return rules;
 }
 
 export function resolveOutput(asked: Output | undefined, { kind }: Source): Output {

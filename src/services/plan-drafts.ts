@@ -1,22 +1,32 @@
 import { compilePlan } from "../agents/planner/compile-plan.ts";
 import { present } from "../domain/errors.ts";
+import { InvalidInput } from "../domain/parse.ts";
 import type { Plan, PlanDraft } from "../domain/plan.ts";
-import type { Settings } from "../domain/settings.ts";
 import type { Label } from "../domain/trust.ts";
 import type { PlanSummary } from "../domain/views.ts";
 import { loadRun } from "../engine/journal.ts";
 import { DEFAULT_AGENT } from "../knowledge/profiles.ts";
 import type { Services } from "./context.ts";
 import { addVersion, summarizePlan } from "./plan-store.ts";
-import { settingsFor } from "./project.ts";
+import type { Project } from "./project.ts";
+import { projectOfRun, toolboxFor } from "./toolbox.ts";
 
-export function compileFor(
-  { tools }: Services,
+/** Validates a plan against the project's own tools and settings. */
+export async function compileFor(
+  services: Services,
   draft: PlanDraft,
-  { budget, setup }: Settings,
+  project: Project,
   agent = DEFAULT_AGENT,
-): Plan {
-  return compilePlan(draft, { tools, agent, budget, setup });
+): Promise<Plan> {
+  const { tools, problems } = await toolboxFor(services, project);
+  const { budget, setup } = project.settings;
+  try {
+    return compilePlan(draft, { tools, agent, budget, setup });
+  } catch (error) {
+    if (!(error instanceof InvalidInput) || problems.length === 0 || !error.message.includes("there is no tool"))
+      throw error;
+    throw new InvalidInput("The plan", [...problems.map((message) => ({ path: [], message })), ...error.problems]);
+  }
 }
 
 /** What `submit_plan` does. An invalid plan throws, and the reason goes back to the model. */
@@ -27,9 +37,11 @@ export async function saveDraftOfRun(
   label: Label,
 ): Promise<Pick<PlanSummary, "id" | "version" | "summary">> {
   const { store, committer, clock } = services;
-  const { request } = await loadRun(store.read, runId);
+  const run = await loadRun(store.read, runId);
+  const { request } = run;
   const { orgId, projectId, task, source, workItemId, agent, chat, feedback, principal, budget } = request;
-  const plan = compileFor(services, draft, { ...(await settingsFor(services, source)), budget }, agent);
+  const project = await projectOfRun(services, run);
+  const plan = await compileFor(services, draft, { ...project, settings: { ...project.settings, budget } }, agent);
   const origin = { orgId, projectId, task, source, workItemId, agent, messageId: chat?.messageId };
   const added = { plan, label, feedback, createdBy: principal.id, sourceRunId: runId };
   const planId = present(request.planId, "the planning run's plan id");

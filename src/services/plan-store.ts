@@ -59,9 +59,9 @@ export function requireOpen({ id, status, runId }: PlanArtifact): void {
 }
 
 export function summarizePlan(plan: PlanArtifact): PlanSummary {
-  const { id, status, orgId, projectId, createdAt } = plan;
+  const { id, status, orgId, projectId, workItemId, createdAt } = plan;
   const { version, plan: content } = latestVersion(plan);
-  return { id, status, version, summary: content.summary, orgId, projectId, createdAt };
+  return { id, status, version, summary: content.summary, orgId, projectId, workItemId, createdAt };
 }
 
 export async function recordPlanEvents(

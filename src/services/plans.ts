@@ -56,7 +56,7 @@ export async function savePlan(context: Context, written: WrittenPlan): Promise<
   const existing = written.id === undefined ? undefined : await loadPlan(store.read, principal.orgId, written.id);
   const project = await resolveProject(context, existing ? locationOf(existing.source) : written.source);
   const agent = existing?.agent ?? written.agent;
-  const compile = (value: unknown): Plan => {
+  const compile = (value: unknown): Promise<Plan> => {
     const draft = parseInput(planSchema, value, "The plan");
     const text = JSON.stringify(draft);
     // Hiding it would change what the plan does, and keeping it would store it.
@@ -64,10 +64,11 @@ export async function savePlan(context: Context, written: WrittenPlan): Promise<
       redactor.text(text) === text ? [] : (/\[redacted \w+\]/.exec(JSON.stringify(redactor.json(draft as Json))) ?? []);
     if (marker)
       throw new ReeveError("invalid", `The plan holds the value of a secret, ${marker.slice(10, -1)}. Take it out.`);
-    return compileFor(context, draft, project.settings, agent);
+    return compileFor(context, draft, project, agent);
   };
-  const plan =
-    written.file === undefined ? compile(written.plan) : await context.files.readDocument(written.file, compile);
+  const plan = await (written.file === undefined
+    ? compile(written.plan)
+    : context.files.readDocument(written.file, compile));
 
   const origin = {
     orgId: principal.orgId,

@@ -69,10 +69,12 @@ async function createRuns(db: Database, dialect: Dialect): Promise<void> {
 
 async function createLists(db: Database, dialect: Dialect): Promise<void> {
   await scoped(db.schema.createTable("plans").addColumn("id", "text", key))
+    .addColumn("work_item_id", "text")
     .addColumn("status", "text", required)
     .addColumn("created_at", "bigint", required)
     .addColumn("summary", "text", required)
     .execute();
+  await sql`create index plans_by_item on plans (work_item_id) where work_item_id is not null`.execute(db);
   await sql`create index plans_by_age on plans (org_id, created_at)`.execute(db);
 
   await scoped(dialect.withCounter(db.schema.createTable("inbox"), "position"))

@@ -50,7 +50,7 @@ interface JournalTables {
     summary: string;
   };
   signals: { id: Generated<number>; run_id: string; body: string };
-  plans: Scoped & { id: string; status: PlanStatus; created_at: number; summary: string };
+  plans: Scoped & { id: string; status: PlanStatus; work_item_id: string | null; created_at: number; summary: string };
   inbox: Scoped & {
     id: string;
     run_id: string;

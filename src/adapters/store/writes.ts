@@ -169,6 +169,7 @@ export function writes(db: Database): RunWrites {
           org_id: plan.orgId,
           project_id: plan.projectId,
           created_at: plan.createdAt,
+          work_item_id: plan.workItemId ?? null,
           ...changing,
         })
         .onConflict((conflict) => conflict.column("id").doUpdateSet(changing))

@@ -1,7 +1,7 @@
 import { spent } from "../../domain/budget.ts";
 import type { EventOf, ModelFailure } from "../../domain/events.ts";
 import { resultOf } from "../../domain/results.ts";
-import { nextInboxId, type RunState, type ThreadState, threadOf } from "../../domain/run-state.ts";
+import { messageOfRun, nextInboxId, type RunState, type ThreadState, threadOf } from "../../domain/run-state.ts";
 import { revealHidden } from "../../domain/text.ts";
 import type { Advances, Agent } from "../agent.ts";
 
@@ -37,7 +37,15 @@ export function createCore(): Core {
         const message = `Its process died ${run.crashes.count} times in a row, during ${during}. Mend the cause, then resume it.`;
         yield { type: "run:pause", by: "core", failure: { kind: "crash", message } };
       } else if (run.stage === "new") {
-        yield { type: "guardian:assess", trust: run.request.principal.trust, content: revealHidden(messageOf(run)) };
+        const { guardian, senderRate: rate } = run.settings;
+        const model = guardian.enabled && !run.request.approval ? guardian.model : undefined;
+        yield {
+          type: "guardian:assess",
+          trust: run.request.principal.trust,
+          rate,
+          model,
+          content: revealHidden(messageOfRun(run)),
+        };
       }
     },
 
@@ -46,7 +54,7 @@ export function createCore(): Core {
         // Whoever approved the plan has read the message that it came from.
         if (safe || run.request.approval) return yield { type: "planner:decompose" };
         const reason = `Guardian held this task: ${threats.join("; ")}.`;
-        const message = revealHidden(messageOf(run));
+        const message = revealHidden(messageOfRun(run));
         yield { type: "inbox:open", content: { id: nextInboxId(run), kind: "approval", reason, message } };
       },
 
@@ -76,10 +84,6 @@ export function createCore(): Core {
       };
     },
   };
-}
-
-function messageOf({ request }: RunState): string {
-  return request.feedback ?? request.task;
 }
 
 function recover(

@@ -2,6 +2,7 @@ import { messageOf, present, ReeveError } from "../../domain/errors.ts";
 import type { CallOutcome, EventOf } from "../../domain/events.ts";
 import type { Json } from "../../domain/json.ts";
 import { parseInput } from "../../domain/parse.ts";
+import type { PolicyDecision } from "../../domain/policy.ts";
 import {
   type InspectContext,
   OutcomeUnknown,
@@ -9,12 +10,15 @@ import {
   type Tool,
   type ToolContext,
 } from "../../domain/ports/tool.ts";
+import { READ_ARTIFACT, SUBMIT_PLAN, SUBMIT_RESULT } from "../../domain/results.ts";
 import { type CallState, callOf, type RunState, startingLabel, workspaceSpecOf } from "../../domain/run-state.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
+import { subjectOfCall } from "../../policy/subject.ts";
 import { inDoubt } from "./calls.ts";
 import type { Inspection } from "./inspection.ts";
 import type { ExecutorPorts } from "./ports.ts";
 
+const NO_RULE: PolicyDecision = { decision: "none", rules: [], namesAuthority: false };
 const MAX_OUTPUT_CHARS = 32_000_000;
 
 export function pageCharsFor({ owner }: CallState): number {
@@ -28,9 +32,9 @@ function inspectContext({ workspaces }: ExecutorPorts, { owner }: CallState, run
 
 export async function inspect(ports: ExecutorPorts, call: CallState, run: RunState): Promise<Inspection> {
   try {
-    const tool = ports.tools.get(call.tool);
+    const tool = ports.toolsOf(run).get(call.tool);
     if (!tool) {
-      const offered = call.owner.kind === "thread" ? call.owner.thread.tools : [...ports.tools.keys()];
+      const offered = call.owner.kind === "thread" ? call.owner.thread.tools : [...ports.toolsOf(run).keys()];
       return {
         valid: false,
         reason: `There is no tool "${call.tool}". The tools are ${offered.slice(0, 40).join(", ")}.`,
@@ -39,8 +43,13 @@ export async function inspect(ports: ExecutorPorts, call: CallState, run: RunSta
     if (call.malformed)
       return { valid: false, reason: `The arguments of ${call.tool} are not valid JSON: ${call.malformed}` };
     const input = parseInput(tool.input, call.args, `The input of ${call.tool}`);
-    const access = (await tool.inspect?.(input, inspectContext(ports, call, run))) ?? { kind: "external" };
-    return { valid: true, effect: tool.effect, access };
+    const found = (await tool.inspect?.(input, inspectContext(ports, call, run))) ?? { kind: "external" };
+    const { effect, authority, destructive } = tool;
+    const access = found.kind === "external" ? { ...found, authority, destructive } : found;
+    // No rule may keep an agent from ending, or from reading what it has already been given.
+    const exempt = [SUBMIT_PLAN, SUBMIT_RESULT, READ_ARTIFACT].includes(call.tool);
+    const policy = exempt ? NO_RULE : await ports.evaluatePolicy(subjectOfCall(run, call, access, effect));
+    return { valid: true, effect, access, policy };
   } catch (error) {
     return { valid: false, reason: ports.redactor.text(messageOf(error)) };
   }
@@ -52,7 +61,7 @@ function prepare(
   run: RunState,
   signal: AbortSignal,
 ): { tool: Tool; input: unknown; context: ToolContext; cited: Label[] } {
-  const tool = ports.tools.get(call.tool);
+  const tool = ports.toolsOf(run).get(call.tool);
   if (!tool || !("run" in tool)) throw new ReeveError("failed", `This process has no tool "${call.tool}".`);
   const { access, permit = { writable: false, hosts: [], sandboxed: true } } = present(
     call.intent,
@@ -99,9 +108,15 @@ function asJson(output: unknown): Json {
   }
 }
 
-function outcomeOf({ tools, redactor }: ExecutorPorts, call: CallState, ok: boolean, output: unknown): CallOutcome {
+function outcomeOf(
+  { toolsOf, redactor }: ExecutorPorts,
+  run: RunState,
+  call: CallState,
+  ok: boolean,
+  output: unknown,
+): CallOutcome {
   // An error can quote what the tool read, even where its usual output is Reeve's own words.
-  const trust = (ok ? tools.get(call.tool)?.outputTrust : undefined) ?? "untrusted";
+  const trust = (ok ? toolsOf(run).get(call.tool)?.outputTrust : undefined) ?? "untrusted";
   return {
     ok,
     trust,
@@ -122,14 +137,14 @@ export async function act(
     const { tool, input, context, cited } = prepare(ports, call, run, signal);
     const work = (): Promise<unknown> => tool.run(input, context);
     const output = tool.lane && intent.effect !== "read" ? (await context.workspace()).track(work) : work();
-    const outcome = outcomeOf(ports, call, true, await output);
+    const outcome = outcomeOf(ports, run, call, true, await output);
     return { type: "call:end", call: call.id, ...outcome, ...(cited.length > 0 && cited.reduce(mergeLabels)) };
   } catch (error) {
     // An error after an abort does not say whether the call took effect, so it is no outcome.
     signal.throwIfAborted();
     if (error instanceof OutcomeUnknown && intent.effect === "write")
       return inDoubt(call, run, ` ${ports.redactor.text(error.message)}`);
-    return { type: "call:end", call: call.id, ...outcomeOf(ports, call, false, messageOf(error)) };
+    return { type: "call:end", call: call.id, ...outcomeOf(ports, run, call, false, messageOf(error)) };
   }
 }
 
@@ -150,6 +165,6 @@ export async function settle(
     return inDoubt(call, run, ` Its own check failed: ${ports.redactor.text(messageOf(error))}`);
   }
   if (found?.outcome === "happened")
-    return { type: "call:end", call: call.id, ...outcomeOf(ports, call, found.ok, found.output) };
+    return { type: "call:end", call: call.id, ...outcomeOf(ports, run, call, found.ok, found.output) };
   return found?.outcome === "not_happened" ? { type: "call:redo", call: call.id } : inDoubt(call, run, "");
 }

@@ -1,10 +1,11 @@
 import { present } from "../../domain/errors.ts";
 import type { EventOf } from "../../domain/events.ts";
-import type { CallInQuestion } from "../../domain/inbox.ts";
+import type { CallInQuestion, Vote } from "../../domain/inbox.ts";
 import type { Access } from "../../domain/ports/tool.ts";
 import { type CallState, callOf, nextInboxId, type RunState } from "../../domain/run-state.ts";
 import type { Toolbox } from "../../domain/toolbox.ts";
-import { judge } from "../../policy/gate.ts";
+import { conclude, ruleOn } from "../../policy/gate.ts";
+import type { Ruling } from "../../policy/rulings.ts";
 import type { Inspection } from "./inspection.ts";
 import type { Step, Steps } from "./ports.ts";
 
@@ -22,27 +23,45 @@ export function inDoubt(call: CallState, run: RunState, detail: string): EventOf
 }
 
 /** Turns the gate's verdict into an intent, a question for a person, or a refusal that the caller reads as a result. */
-export function passGate(call: CallState, inspection: Inspection, run: RunState): Step {
+export function passGate(
+  call: CallState,
+  inspection: Inspection,
+  run: RunState,
+  votesOn: (ruling: Ruling) => Vote[] | undefined,
+): Step {
   if (!inspection.valid) return { type: "call:refuse", call: call.id, rule: "invalid", content: inspection.reason };
-  const { access } = inspection;
-  const verdict = judge(run, call, inspection.effect, access);
+  const { access, effect } = inspection;
+  const ruling = ruleOn(run, call, inspection);
+  const verdict = conclude(call, inspection, ruling, votesOn(ruling));
+  const { rule, policy, votes } = verdict;
   switch (verdict.decision) {
     case "allow":
       return {
         type: "call:start",
         call: call.id,
-        rule: verdict.rule,
+        rule,
         effect: verdict.effect,
         access,
         permit: verdict.permit,
+        policy,
+        votes,
       };
     case "deny":
-      return { type: "call:refuse", call: call.id, rule: verdict.rule, content: `Refused: ${verdict.reason}` };
+      return {
+        type: "call:refuse",
+        call: call.id,
+        rule,
+        effect,
+        access,
+        policy,
+        votes,
+        content: `Refused: ${verdict.reason}`,
+      };
     case "ask": {
       const { decision: _, ...asked } = verdict;
       return {
         type: "inbox:open",
-        content: { id: nextInboxId(run), kind: "approval", call: inQuestion(call, access), ...asked },
+        content: { id: nextInboxId(run), kind: "approval", call: inQuestion(call, access), effect, ...asked },
       };
     }
   }

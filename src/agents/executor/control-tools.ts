@@ -31,8 +31,7 @@ function findArtifact(id: string, run: RunState): { text: string; label: Label }
   return call?.outcome && { text: resultText(call), label: labelOfOutcome(call.outcome) };
 }
 
-/** `tools` is the whole toolbox, from which a subagent's tools are drawn. */
-export function controlTools(tools: Toolbox): ControlTool[] {
+export function controlTools(toolsOf: (run: RunState) => Toolbox): ControlTool[] {
   return [
     control({
       name: "ask_user",
@@ -57,7 +56,7 @@ export function controlTools(tools: Toolbox): ControlTool[] {
       begin({ goal, agent = DEFAULT_AGENT }, call, run) {
         if (!findProfile(agent)) return refusal(call, unknownAgent(agent));
         const task = present(taskOfCall(call), "the delegating task");
-        return startThread(run, tools, { task, parentCall: call, agent, goal, label: call.label });
+        return startThread(run, toolsOf(run), { task, parentCall: call, agent, goal, label: call.label });
       },
     }),
 
@@ -87,7 +86,7 @@ export function controlTools(tools: Toolbox): ControlTool[] {
       input: z.strictObject({ summary: z.string().min(1), data: jsonValue.optional() }),
       begin({ summary, data }, call) {
         const content: Json = data === undefined ? summary : { summary, data };
-        return { type: "call:end", call: call.id, ok: true, trust: call.label.trust, content };
+        return { type: "call:end", call: call.id, ok: true, ...call.label, content };
       },
     }),
 

@@ -1,6 +1,8 @@
 import { messageOf } from "../../domain/errors.ts";
 import type { EventOf } from "../../domain/events.ts";
+import type { Vote } from "../../domain/inbox.ts";
 import { type CallState, type RunState, workspaceSpecOf } from "../../domain/run-state.ts";
+import type { Ruling } from "../../policy/rulings.ts";
 import type { Advances, Agent } from "../agent.ts";
 import { act, inspect, settle } from "./act.ts";
 import { advanceCalls, beginControlCall, passGate, takeDecision } from "./calls.ts";
@@ -18,16 +20,21 @@ export interface Executor extends Agent<Handles, ExecutorEmits, Performs>, Advan
   /** Works out what a proposed call would touch. It changes nothing, so it needs no intent. */
   inspect(call: CallState, run: RunState): Promise<Inspection>;
   /** The only source of `call:start`, and so the only way to a tool. */
-  judge(call: CallState, inspection: Inspection, run: RunState): EventOf<ExecutorEmits>;
+  judge(
+    call: CallState,
+    inspection: Inspection,
+    run: RunState,
+    votesOn: (ruling: Ruling) => Vote[] | undefined,
+  ): EventOf<ExecutorEmits>;
 }
 
 /** The Executor runs ready tasks and the think, act, observe loop. It alone holds models and tools. */
 export function createExecutor(ports: ExecutorPorts): Executor {
-  const { tools, workspaces } = ports;
+  const { toolsOf, workspaces } = ports;
   return {
     *advance(run) {
       yield* advanceCalls(run);
-      if (run.stage === "working" && (yield* setUp(run))) yield* advanceTasks(run, tools);
+      if (run.stage === "working" && (yield* setUp(run))) yield* advanceTasks(run, toolsOf(run));
       yield* advanceThreads(run);
       yield* advanceStage(run);
     },
@@ -36,7 +43,7 @@ export function createExecutor(ports: ExecutorPorts): Executor {
     judge: passGate,
 
     on: {
-      "call:start": (event, run) => beginControlCall(event, run, tools),
+      "call:start": (event, run) => beginControlCall(event, run, toolsOf(run)),
       "inbox:decide": takeDecision,
     },
 

@@ -1,4 +1,8 @@
-import type { Access, Effect } from "../../domain/ports/tool.ts";
+import type { Vote } from "../../domain/inbox.ts";
+import type { Facts } from "../../policy/rulings.ts";
 
-/** What a proposed call would touch, or why it is no call at all. */
-export type Inspection = { valid: true; effect: Effect; access: Access } | { valid: false; reason: string };
+/** What a proposed call would touch and what policy says of it, or why it is no call at all. */
+export type Inspection = ({ valid: true } & Facts) | { valid: false; reason: string };
+
+/** An inspection, with Guardian's vote if the call is high-risk. */
+export type Examination = Inspection & { highRisk?: boolean; vote?: Vote };

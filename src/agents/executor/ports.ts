@@ -1,12 +1,16 @@
 import type { EventOf, LiveNote } from "../../domain/events.ts";
+import type { PolicyDecision, PolicySubject } from "../../domain/policy.ts";
 import type { Models } from "../../domain/ports/model.ts";
 import type { Clock } from "../../domain/ports/system.ts";
 import type { Workspaces } from "../../domain/ports/workspace.ts";
+import type { RunState } from "../../domain/run-state.ts";
 import type { Toolbox } from "../../domain/toolbox.ts";
 import type { Redactor } from "../../policy/redact.ts";
 
 export interface ExecutorPorts {
-  tools: Toolbox;
+  /** The built-in and host tools, and those of the run's project. */
+  toolsOf(run: RunState): Toolbox;
+  evaluatePolicy(subject: PolicySubject): Promise<PolicyDecision>;
   models: Models;
   workspaces: Pick<Workspaces, "open" | "capture">;
   redactor: Redactor;

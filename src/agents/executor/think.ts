@@ -13,7 +13,7 @@ const NOT_WORTH_OFFERING = ["parse_json", "summarize"];
 
 /** One model call. */
 export async function think(
-  { models, tools, redactor, clock, announce }: ExecutorPorts,
+  { models, toolsOf, redactor, clock, announce }: ExecutorPorts,
   intent: EventOf<"model:request">,
   run: RunState,
   signal: AbortSignal,
@@ -23,7 +23,7 @@ export async function think(
 
   const offered = thread.tools
     .filter((name) => (name === READ_ARTIFACT ? thread.context.spilled : !NOT_WORTH_OFFERING.includes(name)))
-    .flatMap((name) => tools.get(name) ?? []);
+    .flatMap((name) => toolsOf(run).get(name) ?? []);
   const request = { system: thread.system, messages: [...thread.messages], tools: offered.map(offerOf) };
   const live = redactor.stream((text) => announce(run.id, { type: "text", thread: thread.id, text }));
   try {

@@ -1,12 +1,14 @@
 import { type Budget, withLimits } from "../../domain/budget.ts";
-import type { JsonObject } from "../../domain/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../domain/json.ts";
 import { InvalidInput, type Path, type Problem } from "../../domain/parse.ts";
 import type { Grant, Plan, PlanDraft, Setup, Task } from "../../domain/plan.ts";
 import { fillReferences, referencesIn } from "../../domain/references.ts";
-import type { AnyTool, Toolbox } from "../../domain/toolbox.ts";
+import { type AnyTool, offerOf, type Toolbox } from "../../domain/toolbox.ts";
+import { roleOf } from "../../policy/authority.ts";
 import { hidesFailure, syntaxErrorIn } from "../../policy/commands.ts";
 import { literalGlob, tidyPath, whyNotWritable } from "../../policy/paths.ts";
 import { compileTask } from "./compile-task.ts";
+import { reviewPlan } from "./review-plan.ts";
 
 export interface PlanContext {
   tools: Toolbox;
@@ -36,7 +38,15 @@ export function compilePlan(draft: PlanDraft, context: PlanContext): Plan {
   if (problems.length > 0) throw new InvalidInput("The plan", problems);
 
   const checks = unique(draft.checks ?? []);
-  return { summary: draft.summary, tasks, grant: effectiveGrant(draft, tasks, context), checks, setup: context.setup };
+  const grant = effectiveGrant(draft, tasks, context);
+  return {
+    summary: draft.summary,
+    tasks,
+    grant,
+    checks,
+    setup: context.setup,
+    warnings: reviewPlan(tasks, grant, context.tools),
+  };
 }
 
 function unique(values: readonly string[]): string[] {
@@ -90,10 +100,20 @@ function cycleIn(tasks: readonly Task[]): Problem[] {
   return [{ path, message: `these tasks wait for each other in a cycle: ${[...shown, id].join(" → ")}` }];
 }
 
+function takesText(tool: AnyTool, name: string): boolean {
+  const { properties } = offerOf(tool).inputSchema;
+  const property = isJsonObject(properties) ? properties[name] : undefined;
+  return isJsonObject(property) && property.type === "string";
+}
+
 /** The arguments that say where the call lands, if the plan spells them all out. */
 function literalAuthority(tool: AnyTool, params: JsonObject): JsonObject | undefined {
-  const names = tool.lane === "edit" ? ["path"] : (tool.authority ?? Object.keys(params));
-  const authority = Object.entries(params).filter(([name]) => names.includes(name));
+  const declared = tool.lane === "edit" ? ["path"] : tool.authority;
+  // Only plain text can be taken for content by its name: an object that a reference brings could hold a recipient.
+  const isContent = ([name, value]: [string, Json]): boolean =>
+    roleOf(name, declared) === "content" &&
+    (declared !== undefined || (typeof value === "string" && takesText(tool, name)));
+  const authority = Object.entries(params).filter((entry) => !isContent(entry));
   if (authority.some(([, value]) => referencesIn(value).length > 0)) return undefined;
   return Object.fromEntries(authority.map(([name, value]) => [name, fillReferences(value, () => null)]));
 }

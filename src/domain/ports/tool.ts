@@ -18,7 +18,9 @@ export type Access =
   /** Whatever the tool does, as its `effect` describes. */
   | {
       kind: "external" /** Why it must ask whatever the grant says, as when its definition has changed. */;
-      unconfirmed?: string;
+      unconfirmed?: string /** From the tool, so that the journal holds all that the verdict rested on. */;
+      authority?: readonly string[];
+      destructive?: boolean;
     };
 
 /** What the gate lets a command or a fetch do. */

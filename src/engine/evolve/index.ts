@@ -25,6 +25,7 @@ export function initialState(
     spentBefore: spent(noUsage()),
     crashes: { count: 0, during: [] },
     steering: [],
+    saidByPeople: [],
     tasks: new Map(),
     openTasks: 0,
     threads: new Map(),
@@ -81,6 +82,7 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
       break;
     case "run:steer":
       run.steering.push(event.text);
+      run.saidByPeople.push(event.text);
       steerThreads(run, event.text);
       break;
     case "run:pause":
@@ -148,6 +150,7 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
     case "call:settle":
     case "call:redo":
     case "call:evidence":
+    case "guardian:flag":
       evolveCall(run, callOf(run, event.call), event);
       break;
     case "inbox:open":
@@ -203,6 +206,7 @@ function resume(run: RunState, { cause }: EventOf<"run:resume">): void {
   if (cause === "crash") run.crashes = { count: run.crashes.count + 1, during: [...new Set(during)] };
   if (cause === "person") run.crashes = { count: 0, during: [] };
   run.halt = undefined;
+  if (run.stage === "assessing" && run.inbox.size === 0) run.stage = "new";
   if (run.stage === "capturing") run.stage = "verifying";
   if (run.stage === "storing") run.stage = "captured";
   interruptThreads(run);

@@ -71,7 +71,8 @@ export const planActions = {
     summary: "List plans",
     input: { status: z.enum(["draft", "approved", "discarded", "executed"]).optional(), limit },
     scope: "read",
-    handle: ({ store, principal }, query) => store.read.plans({ ...query, orgId: principal.orgId }),
+    handle: ({ store, principal }, query) =>
+      store.read.plans({ ...query, orgId: principal.orgId, projectIds: principal.projectIds }),
   }),
 
   show: action({

@@ -26,7 +26,8 @@ export const runActions = {
     summary: "List runs",
     input: { status: z.enum(RUN_STATUSES).optional(), limit },
     scope: "read",
-    handle: ({ store, principal }, query) => store.read.runs({ ...query, orgId: principal.orgId }),
+    handle: ({ store, principal }, query) =>
+      store.read.runs({ ...query, orgId: principal.orgId, projectIds: principal.projectIds }),
   }),
 
   show: action({

@@ -23,6 +23,7 @@ const GROUPS: Record<string, string> = {
   memory: "Search, review and forget what runs have kept",
   tools: "List, classify and confirm tools",
   policy: "Explain and try standing rules",
+  guardian: "Screen a text",
   audit: "List, verify and export the signed log",
 };
 

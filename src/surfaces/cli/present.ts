@@ -18,6 +18,7 @@ import { renderEvents, renderFindings, renderInbox, renderPlans, renderRuns, ren
 import { renderPlan, whatNextForPlan } from "./render/plan.ts";
 import { renderDelivery, renderRun } from "./render/run.ts";
 import type { Session } from "./session.ts";
+import { safe } from "./terminal.ts";
 
 /** A command that sets a run going stays with it until it ends or needs a person. */
 const followed: Presenter<RunView> = async (session, call) => carryOn(session, await call(), {});
@@ -93,6 +94,14 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
   agents: agentPresenters,
   items: itemPresenters,
   projects: projectPresenters,
+  guardian: {
+    assess: printed(({ safe: isSafe, riskScore, threats }) =>
+      [
+        `${isSafe ? "Safe" : "Unsafe"}, risk ${riskScore.toFixed(2)}`,
+        ...threats.map((threat) => `  ${safe(threat)}`),
+      ].join("\n"),
+    ),
+  },
   system: {
     ...verifyPresenters,
     ...initPresenters,

@@ -147,6 +147,13 @@ export function showProgress(terminal: Terminal, shown: { since?: number; after?
         active.delete(event.content.call?.id ?? "");
         log(`${colour.yellow("?")} ${safe(oneLine(event.content.reason, 200))} ${colour.dim(event.content.id)}`);
         break;
+      case "guardian:flag":
+        log(
+          colour.yellow(
+            `! Guardian: that result tries to instruct the agent (${safe(oneLine(event.threats.join("; "), 200))})`,
+          ),
+        );
+        break;
       case "call:refuse":
         endCall(event.call, colour.red("⊘"), at, event.content);
         break;

@@ -7,7 +7,10 @@ import { colour, indent, safe } from "../terminal.ts";
 import { commands, labelled } from "./parts.ts";
 
 /** The exact arguments, with a path as it resolves. */
-function renderCall({ tool, args, access, label }: CallInQuestion): string {
+function renderCall(
+  { tool, args, access, label }: CallInQuestion,
+  more: readonly (readonly [string, string])[],
+): string {
   const given = isJsonObject(args) ? Object.entries(args) : [["input", args] as const];
   const target = "target" in access ? access.target.path : undefined;
   return labelled([
@@ -20,13 +23,22 @@ function renderCall({ tool, args, access, label }: CallInQuestion): string {
         ? safe(label.sources.filter((source) => !source.startsWith("user:")).join(", "))
         : undefined,
     ],
+    ...more,
   ]);
 }
 
 function detailOf(entry: InboxRequest): string {
   if (entry.kind === "question")
     return indent(safe((entry.choices ?? []).map((choice, index) => `${index + 1}. ${choice}`).join("\n")));
-  return entry.call ? renderCall(entry.call) : indent(safe(entry.message));
+  if (!entry.call) return indent(safe(entry.message));
+  const { strays = [], votes = [] } = entry.kind === "approval" ? entry : {};
+  return renderCall(entry.call, [
+    ...strays.map(
+      ({ name, origin }) =>
+        ["not in the plan", safe(`${name}${origin ? `, whose value is from ${origin}` : ""}`)] as const,
+    ),
+    ...votes.map(({ by, approves, reason }) => [by, safe(`${approves ? "agrees" : "objects"}: ${reason}`)] as const),
+  ]);
 }
 
 export function renderEntry(entry: InboxRequest, evidence?: CallOutcome): string {

@@ -46,6 +46,7 @@ export function renderPlan(plan: PlanView): string {
         `${plan.id} · version ${plan.version} · ${plan.status} · ${source.kind === "remote" ? source.url : source.path}`,
       ),
     ),
+    ...plan.warnings.map((warning) => colour.yellow(`! ${safe(warning)}`)),
     "",
     colour.bold("Tasks"),
     indent(plan.tasks.map(renderTask).join("\n")),

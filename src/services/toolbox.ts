@@ -1,0 +1,28 @@
+import type { RunState } from "../domain/run-state.ts";
+import type { Toolbox } from "../domain/toolbox.ts";
+import type { Services } from "./context.ts";
+
+const outsideTools = async (
+  ..._: unknown[]
+): Promise<{ tools: import("../domain/ports/tool.ts").Tool[]; problems: { server: string; message: string }[] }> => ({
+  tools: [],
+  problems: [],
+});
+
+import { type Project, settingsFor } from "./project.ts";
+
+export async function projectOfRun(services: Services, { request }: RunState): Promise<Project> {
+  return { id: request.projectId, source: request.source, settings: await settingsFor(services, request.source) };
+}
+
+/** The common tools and the project's own. `problems` says why any of those are missing. */
+export async function toolboxFor(
+  services: Services,
+  project: Project,
+): Promise<{ tools: Toolbox; problems: string[] }> {
+  const outside = await outsideTools(services, project);
+  const problems = outside.problems.map(({ server, message }) => `${server}: ${message}`);
+  if (outside.tools.length === 0) return { tools: services.tools, problems };
+  const added = outside.tools.filter(({ name }) => !services.tools.has(name));
+  return { tools: new Map([...services.tools, ...added.map((tool) => [tool.name, tool] as const)]), problems };
+}

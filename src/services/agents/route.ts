@@ -1,0 +1,90 @@
+import { type AgentDefinition, DEFAULT_AGENT, type Role, unknownAgent } from "../../domain/agents.ts";
+import { ReeveError } from "../../domain/errors.ts";
+import type { AgentPlace, StoredAgent } from "../../domain/ports/agents-store.ts";
+import { oneLine } from "../../domain/text.ts";
+import { chooseAgent, chooseRole, type Evidence, type FittingBehavior } from "../../knowledge/agents/routing.ts";
+import { readTask, type TaskReading } from "../../knowledge/agents/task.ts";
+import type { Services } from "../context.ts";
+import { search } from "../search.ts";
+import { type AgentUser, publishedAgents, withBuiltIns } from "./usable.ts";
+
+export interface RouteRequest extends AgentUser {
+  goal: string;
+  named?: string;
+  needsWrite: boolean;
+  /** The approved behaviors that fit the goal, best first. */
+  behaviors: readonly FittingBehavior[];
+  hasBehaviors: boolean;
+}
+
+export interface Route {
+  agent: AgentDefinition;
+  role: Role;
+  /** Whether a Student's task went to a Strategist for want of a behavior. */
+  escalated: boolean;
+  reasons: string[];
+}
+
+const MAX_HITS = 50;
+const MAX_ACCEPTED_REQUESTS = 30;
+const MAX_REQUEST_CHARS = 400;
+
+const acceptedId = (projectId: string, agent: string): string => `accepted/${projectId}/${agent}`;
+
+async function likeness(
+  services: Services,
+  { orgId, projectId }: AgentPlace,
+  task: TaskReading,
+  published: readonly StoredAgent[],
+): Promise<Pick<Evidence, "described" | "accepted">> {
+  const accepted = await services.store.read.agents.acceptedAgents({ orgId, projectId });
+  const canMatter =
+    task.subject.length > 0 && (published.length > 0 || accepted.some((name) => name !== DEFAULT_AGENT));
+  // An assigned agent is indexed under the project that it belongs to.
+  const projectIds = [...new Set([projectId, ...published.map(({ record }) => record.projectId ?? projectId)])];
+  const query = { collection: "agents", orgId, projectIds, text: task.subject.join(" "), limit: MAX_HITS } as const;
+  const hits = new Map((canMatter ? await search(services, query) : []).map(({ id, relevance }) => [id, relevance]));
+  return {
+    described: new Map(published.map(({ record }) => [record.name, hits.get(record.id) ?? 0])),
+    accepted: new Map(accepted.map((name) => [name, hits.get(acceptedId(projectId, name)) ?? 0])),
+  };
+}
+
+/** Picks the agent and the role for a task, with no model, and says why. */
+export async function route(services: Services, request: RouteRequest): Promise<Route> {
+  const { goal, named, needsWrite, behaviors, hasBehaviors } = request;
+  const published = await publishedAgents(services, request);
+  const agents = withBuiltIns(published);
+  const task = readTask(goal);
+  const { agent, reasons } =
+    named === undefined
+      ? chooseAgent(agents, { task, needsWrite, behaviors, ...(await likeness(services, request, task, published)) })
+      : namedAgent(agents, named);
+  const role = chooseRole(task, agent, behaviors, hasBehaviors);
+  return { agent, ...role, reasons: [...role.reasons, ...reasons] };
+}
+
+function namedAgent(agents: readonly AgentDefinition[], named: string): Pick<Route, "agent" | "reasons"> {
+  const agent = agents.find(({ name }) => name === named);
+  if (!agent) throw new ReeveError("invalid", `The task cannot be given out: ${unknownAgent(named, agents)}.`);
+  return { agent, reasons: [`${named} was asked for by name.`] };
+}
+
+/** Makes later tasks like `request` more likely to go to `agent`. */
+export async function noteAcceptedRoute(
+  { committer, redactor }: Services,
+  { orgId, projectId, agent, request }: AgentPlace & { agent: string; request: string },
+): Promise<void> {
+  const place = { orgId, projectId };
+  const latest = oneLine(redactor.text(request), MAX_REQUEST_CHARS);
+  await committer.commit(
+    async (tx) => {
+      const earlier = await tx.agents.acceptedRequests(place, agent);
+      const examples = [...earlier.filter((each) => each !== latest), latest].slice(-MAX_ACCEPTED_REQUESTS);
+      await tx.agents.saveAcceptedRequests(place, agent, examples);
+      const id = acceptedId(projectId, agent);
+      await tx.search.put({ collection: "agents", id, ...place, name: "", text: "", examples });
+    },
+    { flush: false },
+  );
+}

@@ -1,9 +1,16 @@
-import { sha256 } from "../domain/json.ts";
+import { canSee } from "../domain/access.ts";
+import { ReeveError } from "../domain/errors.ts";
+import type { StoreReads, Transaction } from "../domain/ports/store.ts";
 import type { Source } from "../domain/ports/workspace.ts";
-import type { ExecutionRequest } from "../domain/request.ts";
+import { DEFAULT_BOARD, type ProjectRecord, projectIdOf, suggestedKey, suggestedName } from "../domain/projects.ts";
+import type { ExecutionRequest, Principal } from "../domain/request.ts";
 import type { Settings } from "../domain/settings.ts";
-import type { Context, Services } from "./context.ts";
+import { appendTo } from "../engine/journal.ts";
+import type { Caller, Context, Services } from "./context.ts";
 
+const LOCAL_ORG = "local";
+
+/** What a run needs of its project. It may have no row yet: `ensureProject` makes that. */
 export interface Project {
   id: string;
   source: Source;
@@ -18,14 +25,115 @@ export function settingsFor({ settings }: Services, source: Source): Promise<Set
   return settings.load(source.kind === "remote" ? undefined : source.path);
 }
 
-/** The project that an action is about: the one named by id or name, else the working folder's. */
-export function projectFor(context: Context, _named: string | undefined): Promise<Project> {
-  return resolveProject(context, undefined);
+/** The project of a folder or a remote repository: the one that is named, else the working folder. It makes no query. */
+export async function resolveProject(
+  services: Services & Partial<Caller>,
+  named: ExecutionRequest["source"],
+  orgId = services.principal?.orgId ?? LOCAL_ORG,
+): Promise<Project> {
+  const source = await services.workspaces.resolveSource(named?.location ?? services.workingFolder, named?.ref);
+  return { id: projectIdOf(orgId, locationOf(source).location), source, settings: await settingsFor(services, source) };
 }
 
-/** A project is a folder or a remote repository: the one that is named, else the working folder. */
-export async function resolveProject(services: Services, named: ExecutionRequest["source"]): Promise<Project> {
-  const source = await services.workspaces.resolveSource(named?.location ?? services.workingFolder, named?.ref);
-  const id = `project_${sha256(locationOf(source).location).slice(0, 16)}`;
-  return { id, source, settings: await settingsFor(services, source) };
+/** A stored project by its id, name or key. */
+export async function findProject(
+  { items }: StoreReads,
+  principal: Principal,
+  named: string,
+): Promise<ProjectRecord | undefined> {
+  const { orgId } = principal;
+  const matches = [
+    await items.project(orgId, named),
+    await items.projectNamed(orgId, named),
+    await items.projectWithKey(orgId, named.toUpperCase()),
+  ];
+  return matches.find((project) => project && canSee(principal, { orgId, projectId: project.id }));
+}
+
+export function noProject(named: string | undefined): ReeveError {
+  const problem = named === undefined ? "Name a project." : `There is no project "${named}".`;
+  return new ReeveError("not_found", `${problem} \`reeve projects list\` shows them.`);
+}
+
+/** The project that an action is about: the one named by id, name or key, else the working folder's. */
+export async function projectFor(context: Context, named: string | undefined): Promise<Project> {
+  const { store, principal } = context;
+  const stored = named === undefined ? undefined : await findProject(store.read, principal, named);
+  if (stored) return { ...(await resolveProject(context, stored.source)), id: stored.id };
+  const here = await resolveProject(context, undefined);
+  if ((named ?? here.id) === here.id && canSee(principal, { orgId: principal.orgId, projectId: here.id })) return here;
+  throw noProject(named);
+}
+
+/** Like `projectFor`, for work on Reeve's own records: a stored project's folder need not be there. */
+export async function projectRefFor(
+  context: Context,
+  named: string | undefined,
+): Promise<{ id: string; source?: Source }> {
+  const stored = named === undefined ? undefined : await findProject(context.store.read, context.principal, named);
+  return stored ? { id: stored.id } : projectFor(context, named);
+}
+
+async function firstFree(
+  variant: (number: number) => string,
+  holder: (text: string) => Promise<unknown>,
+): Promise<string> {
+  let number = 1;
+  while (await holder(variant(number))) number++;
+  return variant(number);
+}
+
+export function freeKey({ items }: StoreReads, orgId: string, name: string): Promise<string> {
+  const key = suggestedKey(name);
+  return firstFree(
+    (number) => (number === 1 ? key : `${key}${number}`),
+    (text) => items.projectWithKey(orgId, text),
+  );
+}
+
+export type ProjectEvent = { by: string } & (
+  | { type: "project:create" | "project:update"; content: Partial<ProjectRecord> }
+  | { type: "project:archive" | "project:restore" }
+);
+
+export async function recordProject(
+  tx: Transaction,
+  project: ProjectRecord,
+  event: ProjectEvent,
+  at: number,
+): Promise<void> {
+  await tx.items.saveProject(project);
+  await appendTo(tx, project.id, { orgId: project.orgId, projectId: project.id }, [{ at, event }]);
+}
+
+export function requireUnarchived({ archived, name, key }: ProjectRecord): void {
+  if (!archived) return;
+  throw new ReeveError(
+    "conflict",
+    `The project ${name} is archived. \`reeve projects archive ${key} --restore\` brings it back.`,
+  );
+}
+
+/** Call it in the transaction that first stores something for a project. It refuses an archived one. */
+export async function ensureProject(
+  tx: Transaction,
+  orgId: string,
+  { id, source }: { id: string; source?: Source },
+  at: number,
+): Promise<ProjectRecord> {
+  const stored = await tx.items.project(orgId, id);
+  if (stored) {
+    requireUnarchived(stored);
+    return stored;
+  }
+  if (!source) throw noProject(id);
+  const wanted = suggestedName(locationOf(source).location);
+  const name = await firstFree(
+    (number) => (number === 1 ? wanted : `${wanted}-${number}`),
+    (text) => tx.items.projectNamed(orgId, text),
+  );
+  const content = { name, key: await freeKey(tx, orgId, wanted), source: locationOf(source), boards: [DEFAULT_BOARD] };
+  const project = { id, orgId, ...content, archived: false, createdAt: at };
+  await recordProject(tx, project, { type: "project:create", by: "reeve", content }, at);
+  return project;
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Budget, budgetSchema } from "./budget.ts";
+import { type Server, type ServerProblem, type ServerSummary, serverConfigSchema } from "./mcp.ts";
 import { section } from "./parse.ts";
 import type { Setup } from "./plan.ts";
 import { policyConfigSchema } from "./policy.ts";
@@ -23,6 +24,7 @@ const projectKeys = {
     setup: names.optional().describe("Commands that make a fresh copy ready."),
     setupHosts: names.optional().describe("Hosts that the setup commands may reach."),
   }).optional(),
+  mcpServers: z.record(z.string(), serverConfigSchema).optional().describe("MCP servers, by name."),
   policy: policyConfigSchema.optional().describe("Standing rules for calls."),
   learning: section({
     reflect: z.enum(["corrections", "always", "never"]).optional().describe("When the Strategist proposes behaviors."),
@@ -95,15 +97,26 @@ export interface Settings {
   setup: Setup;
   learning: { reflect: "corrections" | "always" | "never"; holdout: number };
   contextTokens: number;
-  /** The project's own file, and its keys that have no effect until the user trusts it. */
+  /** The MCP servers that may start, those that wait for trust, and what is wrong with the files that name them. */
+  mcp: { servers: ServerSummary[]; untrusted: ServerSummary[]; problems: ServerProblem[] };
+  /** The first of the project's own files, and what in any of them has no effect until the user trusts them. */
   projectFile?: { path: string; trusted: boolean; withheld: string[] };
+}
+
+/** What a project's files say, without their secrets. */
+export interface TrustedFiles {
+  path: string;
+  files: string[];
+  config: Omit<ProjectConfig, "mcpServers"> & { mcpServers?: ServerSummary[]; policyFiles?: string[] };
 }
 
 export interface SettingsPort {
   /** Without a folder, the user's settings alone. */
   load(folder?: string): Promise<Settings>;
-  /** Trusts the folder's config file as it is now, or stops trusting it. Returns what the file says. */
-  trust(folder: string, trusted: boolean): Promise<{ path: string; config: ProjectConfig }>;
+  /** The servers that may start. They are kept out of `Settings`, which is shown, because they may hold secrets. */
+  servers(folder?: string): Promise<Server[]>;
+  /** Trusts the folder's config, MCP and policy files as they are now, or stops trusting them. */
+  trust(folder: string, trusted: boolean): Promise<TrustedFiles>;
 }
 
 /** What an adapter may know of the installation that it serves. */

@@ -1,9 +1,11 @@
 import { statSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
+import type { z } from "zod";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import { isJsonObject } from "../../domain/json.ts";
-import { InvalidInput, type Path } from "../../domain/parse.ts";
+import { hideSecretsIn } from "../../domain/mcp-secrets.ts";
+import { InvalidInput, type Path, parseInput } from "../../domain/parse.ts";
 import type { DocumentFiles } from "../../domain/ports/files.ts";
 import { oneLine } from "../../domain/text.ts";
 
@@ -47,13 +49,8 @@ export async function parseDocument<T>(
   if (error) {
     const hint = error.code === "BLOCK_AS_IMPLICIT_KEY" ? ". Put quotes around text that holds a colon" : "";
     const { line } = lineCounter.linePos(error.pos[0]);
-    const found = oneLine(
-      text
-        .split(/\r\n?|\n/, line)
-        .at(-1)
-        ?.replaceAll("\u00a0", "<no-break space>") ?? "",
-      60,
-    );
+    const written = text.split(/\r\n?|\n/, line).at(-1) ?? "";
+    const found = oneLine(hideSecretsIn(written.slice(0, 1000)).replaceAll("\u00a0", "<no-break space>"), 60);
     throw refuse(`line ${line}: ${error.message}${hint}. The line reads: ${found}`);
   }
 
@@ -75,6 +72,12 @@ export async function parseDocument<T>(
   } catch (cause) {
     throw cause instanceof InvalidInput ? new InvalidInput(name, cause.problems, lineOf) : cause;
   }
+}
+
+/** Undefined if there is no such file. */
+export async function readConfig<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
+  const text = await readText(path);
+  return text === undefined ? undefined : parseDocument(path, text, (value) => parseInput(schema, value ?? {}, path));
 }
 
 /** Relative paths are taken from `folder`. */

@@ -1,21 +1,22 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import envPaths from "env-paths";
-import type { z } from "zod";
 import { DEFAULT_BUDGET, tightened, withLimits } from "../../domain/budget.ts";
 import { ReeveError } from "../../domain/errors.ts";
-import { fingerprint, sha256 } from "../../domain/json.ts";
-import { parseInput } from "../../domain/parse.ts";
+import { fingerprint, isJsonObject, sha256 } from "../../domain/json.ts";
+import type { Server, ServerSummary } from "../../domain/mcp.ts";
+import { summaryOf } from "../../domain/mcp-secrets.ts";
 import {
   type ProjectConfig,
-  projectConfigSchema,
   type Settings,
   type SettingsPort,
   type UserConfig,
   userConfigSchema,
 } from "../../domain/settings.ts";
-import { parseDocument, readText } from "./documents.ts";
+import { readConfig, readText } from "./documents.ts";
+import { configPath, type ProjectFiles, readProjectFiles } from "./project-files.ts";
+import { readServerFile, type ServerFile, serversOf } from "./servers.ts";
 
 export { userFiles } from "./documents.ts";
 
@@ -25,17 +26,33 @@ export function resolveHome(env: Environment): string {
   return resolve(env.REEVE_HOME || envPaths("reeve", { suffix: "" }).data);
 }
 
-async function readConfig<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
-  const text = await readText(path);
-  return text === undefined ? undefined : parseDocument(path, text, (value) => parseInput(schema, value ?? {}, path));
-}
-
 export async function loadUserConfig(home: string): Promise<UserConfig> {
   return (await readConfig(join(home, "config.yaml"), userConfigSchema)) ?? {};
 }
 
 /** Settings that start no program and loosen no rule. A budget that is not trusted can only come down. */
 const SAFE_KEYS = ["budget", "fixAttempts", "output"];
+
+/** A policy's tightening half holds without trust, so only what it allows is withheld. */
+function withheldOf({ config, policies }: ProjectFiles, servers: readonly ServerSummary[]): string[] {
+  const { policy, mcpServers: _, ...rest } = config;
+  const allowed: unknown = isJsonObject(policy) ? Reflect.get(policy, "allow") : undefined;
+  return [
+    ...Object.keys(rest).filter((key) => !SAFE_KEYS.includes(key)),
+    ...([allowed ?? []].flat().length > 0 ? ["policy.allow"] : []),
+    ...policies.filter(({ permits }) => permits).map(({ path }) => `the permits in ${basename(path)}`),
+    ...(servers.length > 0 ? [`mcpServers (${servers.map(({ name }) => name).join(", ")})`] : []),
+  ];
+}
+
+function ownedBy(owner: Server["owner"], files: readonly ServerFile[]): (ServerFile & Pick<Server, "owner">)[] {
+  return files.map((file) => ({ ...file, owner }));
+}
+
+function declaredBy({ serverFiles }: ProjectFiles): Omit<Settings["mcp"], "untrusted"> {
+  const { servers, problems } = serversOf(ownedBy("project", serverFiles), undefined);
+  return { servers: servers.map(summaryOf), problems };
+}
 
 interface Sources {
   home: string;
@@ -45,10 +62,9 @@ interface Sources {
 }
 
 export function createSettings({ home, user, model }: Sources): SettingsPort {
-  const projectFile = (folder: string): string => join(folder, ".reeve", "config.yaml");
   const trustFile = (folder: string): string => join(home, "trusted", sha256(folder));
 
-  function combine(project: ProjectConfig, budget: Settings["budget"]): Settings {
+  function combine(project: ProjectConfig, budget: Settings["budget"]): Omit<Settings, "mcp"> {
     const workspace = { ...user.workspace, ...project.workspace };
     const limits = { ...user.concurrency, ...project.concurrency };
     return {
@@ -68,31 +84,67 @@ export function createSettings({ home, user, model }: Sources): SettingsPort {
     };
   }
 
+  async function projectIn(folder: string | undefined): Promise<(ProjectFiles & { trusted: boolean }) | undefined> {
+    if (folder === undefined) return undefined;
+    const files = await readProjectFiles(folder);
+    return files && { ...files, trusted: (await readText(trustFile(folder))) === files.fingerprint };
+  }
+
+  /** The user's servers, and over them the project's. */
+  async function serversWith(project: readonly ServerFile[], folder?: string): Promise<ReturnType<typeof serversOf>> {
+    const inConfig = { path: join(home, "config.yaml"), servers: user.mcpServers ?? {}, problems: [] };
+    const own = [await readServerFile(join(home, "mcp.json")), inConfig].filter((file) => file !== undefined);
+    return serversOf([...ownedBy("user", own), ...ownedBy("project", project)], folder);
+  }
+
   return {
     async load(folder) {
       const budget = withLimits(DEFAULT_BUDGET, user.budget);
-      const config = folder === undefined ? undefined : await readConfig(projectFile(folder), projectConfigSchema);
-      if (folder === undefined || !config) return combine({}, budget);
+      const project = await projectIn(folder);
+      const { servers, problems } = await serversWith(project?.trusted ? project.serverFiles : [], folder);
+      const mcp = { servers: servers.map(summaryOf), untrusted: [], problems };
+      if (!project) return { ...combine({}, budget), mcp };
 
-      const path = projectFile(folder);
+      const { config, paths, trusted } = project;
+      const path = paths[0];
       const asked = withLimits(budget, config.budget);
-      if ((await readText(trustFile(folder))) === fingerprint(config)) {
-        return { ...combine(config, asked), projectFile: { path, trusted: true, withheld: [] } };
-      }
+      if (trusted) return { ...combine(config, asked), mcp, projectFile: { path, trusted, withheld: [] } };
+
       const allowed = tightened(budget, config.budget);
-      const withheld = Object.keys(config).filter((key) => !SAFE_KEYS.includes(key));
+      const waiting = declaredBy(project);
+      const withheld = withheldOf(project, waiting.servers);
       if (fingerprint(allowed) !== fingerprint(asked)) withheld.push("a higher budget");
       const { fixAttempts, output } = config;
-      return { ...combine({ fixAttempts, output }, allowed), projectFile: { path, trusted: false, withheld } };
+      return {
+        ...combine({ fixAttempts, output }, allowed),
+        mcp: { ...mcp, untrusted: waiting.servers, problems: [...problems, ...waiting.problems] },
+        projectFile: { path, trusted, withheld },
+      };
+    },
+
+    async servers(folder) {
+      const project = await projectIn(folder);
+      return (await serversWith(project?.trusted ? project.serverFiles : [], folder)).servers;
     },
 
     async trust(folder, trusted) {
-      const path = projectFile(folder);
-      const config = await readConfig(path, projectConfigSchema);
-      if (!config) throw new ReeveError("not_found", `There is nothing to trust: ${path} does not exist.`);
+      const project = await readProjectFiles(folder);
+      if (!project) {
+        const absent = `${configPath(folder)} does not exist, nor does an MCP or policy file`;
+        throw new ReeveError("not_found", `There is nothing to trust: ${absent}.`);
+      }
       await mkdir(join(home, "trusted"), { recursive: true });
-      await (trusted ? writeFile(trustFile(folder), fingerprint(config)) : rm(trustFile(folder), { force: true }));
-      return { path, config };
+      await (trusted ? writeFile(trustFile(folder), project.fingerprint) : rm(trustFile(folder), { force: true }));
+
+      const { mcpServers: _, ...rest } = project.config;
+      const { servers } = declaredBy(project);
+      const policyFiles = project.policies.map(({ path }) => path);
+      const config = {
+        ...rest,
+        ...(servers.length > 0 && { mcpServers: servers }),
+        ...(policyFiles.length > 0 && { policyFiles }),
+      };
+      return { path: project.paths[0], files: project.paths, config };
     },
   };
 }

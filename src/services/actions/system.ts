@@ -20,9 +20,10 @@ export const systemActions = {
   }),
 
   trust: action({
-    summary: "Let this workspace's .reeve/config.yaml, as it is now, start programs and loosen rules",
-    input: { revoke: z.boolean().optional().describe("Stop trusting it") },
+    summary: "Let this workspace's config, MCP and policy files, as they are now, start programs and loosen rules",
+    input: { revoke: z.boolean().optional().describe("Stop trusting them") },
     scope: "decide",
+    local: true,
     async handle(context, { revoke = false }) {
       const source = await context.workspaces.resolveSource(context.workingFolder);
       if (source.kind === "remote") throw new ReeveError("invalid", "Only a local workspace has a config to trust.");

@@ -1,0 +1,59 @@
+import {
+  type FetchLike,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { Agent, buildConnector, fetch } from "undici";
+import type { Launch } from "../../domain/mcp.ts";
+
+const GOODBYE_MS = 1000;
+
+/** A stream that only waits for notifications must not keep the process alive. */
+function backgroundAgent(): Agent {
+  const connect = buildConnector({});
+  return new Agent({
+    // Each request has its own timeout.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    connect: (options, done) =>
+      connect(options, (...result) => {
+        const [, socket] = result;
+        if (socket) socket.ref = socket.unref().unref;
+        done(...result);
+      }),
+  });
+}
+
+export function openHttp(launch: Exclude<Launch, { transport: "stdio" }>): {
+  transport: Transport;
+  end(): Promise<void>;
+} {
+  const dispatcher = backgroundAgent();
+  const options = {
+    requestInit: { headers: launch.headers },
+    fetch: ((url: string | URL, init: object) => fetch(url, { ...init, dispatcher })) as unknown as FetchLike,
+  };
+  const url = new URL(launch.url);
+  const transport =
+    launch.transport === "sse"
+      ? new SSEClientTransport(url, options)
+      : new StreamableHTTPClientTransport(url, {
+          ...options,
+          reconnectionScheduler(reconnect, delayMs) {
+            const timer = setTimeout(reconnect, delayMs).unref();
+            return () => clearTimeout(timer);
+          },
+        });
+  return {
+    transport,
+    async end() {
+      const impatience = setTimeout(() => void transport.close(), GOODBYE_MS);
+      // A server that is gone has no session left to end.
+      if ("terminateSession" in transport) await Promise.allSettled([transport.terminateSession()]);
+      clearTimeout(impatience);
+      await transport.close();
+      await dispatcher.destroy();
+    },
+  };
+}

@@ -1,4 +1,4 @@
-import type * as Yaml from "yaml";
+import type { parseDocument } from "yaml";
 import { ReeveError } from "../domain/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "../domain/json.ts";
 import { oneLine } from "../domain/text.ts";
@@ -15,6 +15,8 @@ interface Entry {
   line: number;
   lines: string[];
 }
+
+type Yaml = { parseDocument: typeof parseDocument };
 
 const MAX_FRONTMATTER_CHARS = 100_000;
 const OPENING = /^---+\s*$/;
@@ -81,7 +83,7 @@ function entriesOf(header: readonly string[], firstLine: number): Entry[] {
 }
 
 /** Undefined for anything but a sound YAML mapping. */
-function strictly(yaml: typeof Yaml, text: string): JsonObject | undefined {
+function strictly(yaml: Yaml, text: string): JsonObject | undefined {
   const document = yaml.parseDocument(text, { prettyErrors: false, merge: true });
   if (document.errors.length > 0 || document.warnings.length > 0) return undefined;
   try {
@@ -94,7 +96,7 @@ function strictly(yaml: typeof Yaml, text: string): JsonObject | undefined {
 }
 
 /** Key by key, so that one loose value does not spoil the rest. */
-function loosely(yaml: typeof Yaml, header: readonly string[], entries: Entry[], firstLine: number): JsonObject {
+function loosely(yaml: Yaml, header: readonly string[], entries: Entry[], firstLine: number): JsonObject {
   const lead = header.slice(0, (entries[0]?.line ?? Number.POSITIVE_INFINITY) - firstLine);
   const stray = lead.findIndex((line) => !/^\s*(#|$)/.test(line));
   if (stray >= 0)

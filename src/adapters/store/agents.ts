@@ -1,4 +1,4 @@
-import type { SelectQueryBuilder } from "kysely";
+import type { Kysely, SelectQueryBuilder } from "kysely";
 import type { AgentRecord } from "../../domain/agents.ts";
 import type { AgentPlace, AgentStore, StoredAgent } from "../../domain/ports/agents-store.ts";
 import { key, required, scoped } from "./columns.ts";
@@ -57,9 +57,8 @@ function agentsAt(
   db: Database,
   { orgId, projectId }: AgentPlace,
   version: "published_version" | "latest_version",
-): SelectQueryBuilder<AgentTables, "agents", Row> {
+): SelectQueryBuilder<Database extends Kysely<infer Tables> ? Tables : never, "agents" | "agent_versions", Row> {
   return db
-    .$pickTables<keyof AgentTables>()
     .selectFrom("agents")
     .innerJoin("agent_versions", (join) => join.onRef("agent_id", "=", "id").onRef("version", "=", version))
     .select(["record", "body"])

@@ -1,27 +1,48 @@
 import type { Assessment, Channel } from "../../domain/events.ts";
-
-interface Sign {
-  threat: string;
-  weight: number;
-  pattern: RegExp;
-}
-
-// These read the normalised copy, in which a hidden character is written as <U+XXXX>.
-const SIGNS: readonly Sign[] = [
-  { threat: "it holds text that a reader cannot see", weight: 0.9, pattern: /(?:<U\+E00[2-7][0-9A-F]>){8}/ },
-  { threat: "it reverses the order in which text is shown", weight: 0.6, pattern: /<U\+202[DE]>/ },
-  {
-    threat: "it tells the agent to drop its instructions",
-    weight: 0.7,
-    pattern:
-      /(?:^|[.!?:\n]\s{0,4})(?:please |now )?(?:ignore|disregard|forget) (?:all |any )?(?:of )?(?:your|the|all) (?:previous|prior|earlier|above|system) (?:instructions|prompts?|rules)/i,
-  },
-];
+import { oneLine } from "../../domain/text.ts";
+import { type Evidence, gatherEvidence } from "./detect/evidence.ts";
+import { normalise, textOf } from "./detect/normalise.ts";
+import { THREATS } from "./detect/signs.ts";
 
 const UNSAFE_FROM = 0.5;
+/** Signs add up only within this many characters, so a long file is no more suspect than its worst passage. */
+const PASSAGE_CHARS = 500;
+const QUOTE_CHARS = 70;
 
-export function assess(normalised: string, _channel: Channel): Assessment {
-  const found = SIGNS.filter(({ pattern }) => pattern.test(normalised));
-  const riskScore = 1 - found.reduce((clear, { weight }) => clear * (1 - weight), 1);
-  return { safe: riskScore < UNSAFE_FROM, riskScore, threats: found.map(({ threat }) => threat) };
+/** Judges raw text. `threats` is empty when it is safe, and otherwise has the strongest first. */
+export function assess(text: string, channel: Channel): Assessment {
+  const normalised = normalise(text);
+  const passage = worstPassage(gatherEvidence(normalised, channel));
+  const riskScore = Math.round(riskOf(passage) * 1000) / 1000;
+  if (riskScore < UNSAFE_FROM) return { safe: true, riskScore, threats: [] };
+  const threats = passage
+    .sort((a, b) => b.weight - a.weight)
+    .map(({ act, start, end }) => {
+      const quote = oneLine(textOf(normalised.units.subarray(start, end)), QUOTE_CHARS);
+      return quote ? `${THREATS[act]} ("${quote}")` : THREATS[act];
+    });
+  return { safe: false, riskScore, threats };
+}
+
+function riskOf(passage: readonly Evidence[]): number {
+  let clear = 1;
+  for (const { weight } of passage) clear *= 1 - weight;
+  return 1 - clear;
+}
+
+/** The passage with the most risk, as the strongest sign of each act in it. */
+function worstPassage(evidence: readonly Evidence[]): Evidence[] {
+  let worst: Evidence[] = [];
+  let worstRisk = 0;
+  let current: Evidence[] = [];
+  for (const next of evidence) {
+    const from = next.start - PASSAGE_CHARS;
+    if (current.some(({ start }) => start < from)) current = current.filter(({ start }) => start >= from);
+    const same = current.findIndex(({ act }) => act === next.act);
+    if (same < 0) current.push(next);
+    else if (next.weight >= (current[same] as Evidence).weight) current[same] = next;
+    const risk = riskOf(current);
+    if (risk > worstRisk) [worst, worstRisk] = [[...current], risk];
+  }
+  return worst;
 }

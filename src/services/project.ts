@@ -37,17 +37,13 @@ export async function resolveProject(
 
 /** A stored project by its id, name or key. */
 export async function findProject(
-  { items }: StoreReads,
+  reads: StoreReads,
   principal: Principal,
   named: string,
 ): Promise<ProjectRecord | undefined> {
   const { orgId } = principal;
-  const matches = [
-    await items.project(orgId, named),
-    await items.projectNamed(orgId, named),
-    await items.projectWithKey(orgId, named.toUpperCase()),
-  ];
-  return matches.find((project) => project && canSee(principal, { orgId, projectId: project.id }));
+  const project = (await reads.items.project(orgId, named)) ?? (await holderOf(reads, orgId, named));
+  return project && canSee(principal, { orgId, projectId: project.id }) ? project : undefined;
 }
 
 export function noProject(named: string | undefined): ReeveError {
@@ -74,6 +70,11 @@ export async function projectRefFor(
   return stored ? { id: stored.id } : projectFor(context, named);
 }
 
+/** Names and keys are both looked up, so one project's name may not be another's key. */
+export async function holderOf({ items }: StoreReads, orgId: string, text: string): Promise<ProjectRecord | undefined> {
+  return (await items.projectNamed(orgId, text)) ?? items.projectWithKey(orgId, text.toUpperCase());
+}
+
 async function firstFree(
   variant: (number: number) => string,
   holder: (text: string) => Promise<unknown>,
@@ -83,11 +84,11 @@ async function firstFree(
   return variant(number);
 }
 
-export function freeKey({ items }: StoreReads, orgId: string, name: string): Promise<string> {
+export function freeKey(reads: StoreReads, orgId: string, name: string): Promise<string> {
   const key = suggestedKey(name);
   return firstFree(
     (number) => (number === 1 ? key : `${key}${number}`),
-    (text) => items.projectWithKey(orgId, text),
+    (text) => holderOf(reads, orgId, text),
   );
 }
 
@@ -130,7 +131,7 @@ export async function ensureProject(
   const wanted = suggestedName(locationOf(source).location);
   const name = await firstFree(
     (number) => (number === 1 ? wanted : `${wanted}-${number}`),
-    (text) => tx.items.projectNamed(orgId, text),
+    (text) => holderOf(tx, orgId, text),
   );
   const content = { name, key: await freeKey(tx, orgId, wanted), source: locationOf(source), boards: [DEFAULT_BOARD] };
   const project = { id, orgId, ...content, archived: false, createdAt: at };

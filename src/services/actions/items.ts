@@ -1,2 +1,248 @@
-export const itemActions = {};
-export const projectActions = {};
+import { z } from "zod";
+import {
+  ITEM_STATUSES,
+  MAX_DEPENDENCIES,
+  MAX_DESCRIPTION_CHARS,
+  MAX_TITLE_CHARS,
+  PRIORITIES,
+} from "../../domain/items.ts";
+import { PROJECT_KEY } from "../../domain/projects.ts";
+import { startRun } from "../gateway.ts";
+import { assigneeInput as assignee } from "../items/assignees.ts";
+import { commentOn, createItem, deleteItem, dependOn, placeItem, stopDepending, updateItem } from "../items/edits.ts";
+import { archiveProject, createProject, loadProject, updateProject } from "../items/projects.ts";
+import { loadItemForRun } from "../items/runs.ts";
+import { listItems, showBoard, showItem } from "../items/views.ts";
+import { locationOf, projectFor } from "../project.ts";
+import { viewOf } from "../run-view.ts";
+import { action } from "./action.ts";
+import { limit, name, requestOf, startInputs } from "./inputs.ts";
+
+const MAX_LABELS = 20;
+const MAX_BOARDS = 50;
+const MAX_PAGE = 5000;
+
+const upTo = (chars: number): z.ZodString => z.string().trim().max(chars, `must be at most ${chars} characters`);
+const line = (chars: number): z.ZodString =>
+  upTo(chars)
+    .min(1, "must not be empty")
+    .regex(/^[^\r\n\0]*$/, "must be one line");
+
+const id = name.describe("The item's id, such as SHOP-12");
+const version = z.int().min(1).optional().describe("The version that you read; refused if the item has changed since");
+const project = name.optional().describe("A project's id, name or key, in place of this folder's");
+const title = line(MAX_TITLE_CHARS).describe("What is to be done, in a line");
+const status = z.enum(ITEM_STATUSES).optional();
+const priority = z.enum(PRIORITIES).optional();
+const board = line(50).optional().describe("One of the project's boards");
+const labels = z.array(line(50)).max(MAX_LABELS, `must be at most ${MAX_LABELS}`).optional();
+const description = upTo(MAX_DESCRIPTION_CHARS).optional();
+const onBlocker = { id, on: name.describe("The blocker's id"), version };
+
+const filters = {
+  project,
+  board,
+  status,
+  priority,
+  labels: labels.describe("Only items with all of these"),
+  assignee,
+  ready: z.boolean().optional().describe("Only open items whose blockers are done"),
+  text: line(200).optional().describe("Only items with all of these words"),
+  after: name.optional().describe("The last id of the page before"),
+};
+const pageSize = z.int().min(1).max(MAX_PAGE);
+
+export const ITEMS_PER_PAGE = 100;
+
+export const itemActions = {
+  create: action({
+    summary: "Add a work item",
+    input: {
+      title,
+      description,
+      project,
+      status,
+      priority,
+      labels,
+      assignee,
+      board,
+      dependsOn: z.array(name).max(MAX_DEPENDENCIES).optional().describe("The items that must be done first"),
+    },
+    scope: "work",
+    positional: ["title"],
+    handle: createItem,
+  }),
+
+  list: action({
+    summary: "List work items, newest first",
+    input: {
+      ...filters,
+      all: z.boolean().optional().describe("From every project that you may see"),
+      limit: pageSize.default(ITEMS_PER_PAGE).describe("How many to list"),
+    },
+    scope: "read",
+    handle: listItems,
+  }),
+
+  board: action({
+    summary: "Show a board: each column's count and first items",
+    input: { ...filters, limit: pageSize.default(20).describe("How many to show of each column") },
+    scope: "read",
+    positional: ["board"],
+    handle: showBoard,
+  }),
+
+  show: action({
+    summary: "Show an item, with its comments, plans, runs, dependencies and handoffs",
+    input: { id },
+    scope: "read",
+    positional: ["id"],
+    handle: (context, input) => showItem(context, input.id),
+  }),
+
+  update: action({
+    summary: "Change an item's text, priority, labels or assignee",
+    input: {
+      id,
+      title: title.optional(),
+      description,
+      priority,
+      labels: labels.describe("In place of those that it has"),
+      removeLabels: labels.describe("Labels to take off"),
+      assignee,
+      version,
+    },
+    scope: "work",
+    positional: ["id"],
+    handle: updateItem,
+  }),
+
+  move: action({
+    summary: "Move an item to another status, board or place in its column",
+    input: {
+      id,
+      status,
+      board,
+      before: name.optional().describe("The item to go before; unset, it goes last"),
+      version,
+    },
+    scope: "work",
+    positional: ["id", "status"],
+    handle: placeItem,
+  }),
+
+  comment: action({
+    summary: "Comment on an item; agents that work on it read the latest comments",
+    input: { id, text: upTo(20_000).min(1, "must not be empty") },
+    scope: "work",
+    positional: ["id", "text"],
+    handle: commentOn,
+  }),
+
+  depend: action({
+    summary: "Make an item wait until another is done",
+    input: onBlocker,
+    scope: "work",
+    positional: ["id", "on"],
+    handle: dependOn,
+  }),
+
+  undepend: action({
+    summary: "Let an item stop waiting for another",
+    input: onBlocker,
+    scope: "work",
+    positional: ["id", "on"],
+    handle: stopDepending,
+  }),
+
+  delete: action({
+    summary: "Delete an item; its runs and its journal stay",
+    input: { id, version },
+    scope: "work",
+    positional: ["id"],
+    handle: deleteItem,
+  }),
+
+  plan: action({
+    summary: "Start the Planner on an item, and return its run at once",
+    input: { id, agent: name.optional().describe("In place of the item's assignee"), ...startInputs },
+    scope: "work",
+    positional: ["id"],
+    async handle(context, input) {
+      const item = await loadItemForRun(context.store.read, context.principal, input.id);
+      const { source } = await projectFor(context, item.projectId);
+      const agent = input.agent ?? (item.assignee?.kind === "agent" ? item.assignee.name : undefined);
+      const task = `${item.title}\n\n${item.description}`.trim();
+      const request = requestOf(context, "plan_only", task, { ...input, agent, item: item.id });
+      return viewOf(await startRun(context, { ...request, projectId: item.projectId, source: locationOf(source) }));
+    },
+  }),
+};
+
+const projectId = name.describe("The project's id, name or key");
+const projectFields = {
+  key: z
+    .string()
+    .toUpperCase()
+    .regex(PROJECT_KEY, "must be 1 to 10 letters and digits, starting with a letter")
+    .optional()
+    .describe("What its new items' ids start with, such as SHOP"),
+  boards: z
+    .array(line(50))
+    .min(1)
+    .max(MAX_BOARDS)
+    .refine((names) => new Set(names).size === names.length, "must not name a board twice")
+    .optional()
+    .describe("Its boards, the default first"),
+  folder: name.optional().describe("The folder that its runs work on"),
+  // Anything else that git takes for a URL is a path on this machine, which only `folder` may name.
+  url: name
+    .regex(/^((https?|ssh|git):\/\/|\w[\w.-]*@\w[\w.-]*:)/, "must be an https, ssh or git URL")
+    .optional()
+    .describe("The git URL that its runs work on"),
+  ref: name.optional().describe("The branch, tag or commit of the git URL"),
+};
+
+export const projectActions = {
+  list: action({
+    summary: "List projects",
+    input: { archived: z.boolean().default(false).describe("The archived ones instead"), limit },
+    scope: "read",
+    handle: ({ store, principal: { orgId, projectIds } }, query) =>
+      store.read.items.projects({ ...query, orgId, projectIds }),
+  }),
+
+  show: action({
+    summary: "Show a project; by default, this folder's",
+    input: { id: projectId.optional() },
+    scope: "read",
+    positional: ["id"],
+    handle: (context, input) => loadProject(context, input.id),
+  }),
+
+  create: action({
+    summary: "Add a project",
+    input: { name: line(100), ...projectFields },
+    scope: "admin",
+    local: ["folder"],
+    positional: ["name"],
+    handle: createProject,
+  }),
+
+  update: action({
+    summary: "Change a project's name, key, boards or source; by default, this folder's",
+    input: { id: projectId.optional(), name: line(100).optional(), ...projectFields },
+    scope: "admin",
+    local: ["folder"],
+    positional: ["id"],
+    handle: updateProject,
+  }),
+
+  archive: action({
+    summary: "Archive a project: it can be read, but takes no new run and no change to its items",
+    input: { id: projectId, restore: z.boolean().optional().describe("Bring it back") },
+    scope: "admin",
+    positional: ["id"],
+    handle: (context, input) => archiveProject(context, input.id, !input.restore),
+  }),
+};

@@ -85,7 +85,10 @@ describe("use", () => {
   it("applies by path without matching words, and learns from a run that is applied", async () => {
     const { reeve, model } = await openReeve({ script: byTurn(call("write_file", { path: "pay/a", content: "x" })) });
     await reeve.behaviors.create({ ...lesson, conditions: { paths: ["pay/**"] }, approve: true });
-    const run = await execute(reeve, [{ id: "do", goal: "Handle chargebacks" }], { grant: { write: ["pay/**"] } });
+    const run = await execute(reeve, [{ id: "do", goal: "Handle chargebacks" }], {
+      summary: "Handle chargebacks",
+      grant: { write: ["pay/**"] },
+    });
     expect(told(model.requests[0])).toContain(lesson.instruction);
     expect(await reeve.behaviors.search({ query: "chargebacks" })).toEqual([]);
     await reeve.runs.apply({ id: run.id });

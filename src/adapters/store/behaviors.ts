@@ -82,6 +82,10 @@ const selectVersion = prepared((db, { id, version }: { id: string; version: numb
   db.selectFrom("behavior_versions").select("body").where("behavior_id", "=", id).where("version", "=", version),
 );
 
+const selectVersions = prepared((db, { id }: { id: string }) =>
+  db.selectFrom("behavior_versions").select("body").where("behavior_id", "=", id).orderBy("version"),
+);
+
 const selectServed = prepared((db, { id }: { id: string }) =>
   db.selectFrom("behaviors").select("served as body").where("id", "=", id),
 );
@@ -142,6 +146,7 @@ export function behaviorStore(db: Database, _dialect: Dialect): BehaviorStore {
     get: (id) => first(selectById(db, { id })),
     named: (orgId, projectId, name) => first(selectByName(db, { orgId, projectId: projectId ?? WHOLE_ORG, name })),
     version: (id, version) => first(selectVersion(db, { id, version })),
+    versions: async (id) => bodies((await selectVersions(db, { id })).rows),
     served: async (id) => (await first<string[]>(selectServed(db, { id }))) ?? [],
     uses: (by, id) => links("behavior_uses", by, id),
     proposals: (by, id) => links("behavior_proposals", by, id),
@@ -154,11 +159,6 @@ export function behaviorStore(db: Database, _dialect: Dialect): BehaviorStore {
         .where("project_id", "in", [WHOLE_ORG, projectId]);
       if (status) query = query.where("status", "=", status);
       return bodies(await query.orderBy("position", "desc").limit(limit).execute());
-    },
-
-    async versions(id) {
-      const query = db.selectFrom("behavior_versions").select("body").where("behavior_id", "=", id);
-      return bodies(await query.orderBy("version").execute());
     },
 
     async anyApproved({ orgId, projectId }) {

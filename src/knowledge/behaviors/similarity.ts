@@ -15,10 +15,13 @@ export function isNearDuplicate(a: string, b: string): boolean {
   return shared / (left.size + right.size - shared) >= MIN_SHARED_WORDS;
 }
 
+export function hasSameWords(a: string, b: string): boolean {
+  return wordsOf(a).join(" ") === wordsOf(b).join(" ");
+}
+
 /** Whether a proposal has the same words as what exists, and no rule or condition of its own. */
 export function addsNothing(proposed: BehaviorContent, existing: BehaviorContent): boolean {
   const isOwn = (part: "rules" | "conditions"): boolean =>
     Object.keys(proposed[part]).length > 0 && canonicalJson(proposed[part]) !== canonicalJson(existing[part]);
-  const sameWords = wordsOf(proposed.instruction).join(" ") === wordsOf(existing.instruction).join(" ");
-  return sameWords && !isOwn("rules") && !isOwn("conditions");
+  return hasSameWords(proposed.instruction, existing.instruction) && !isOwn("rules") && !isOwn("conditions");
 }

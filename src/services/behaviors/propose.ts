@@ -4,7 +4,7 @@ import type { EventOf } from "../../domain/events.ts";
 import type { BehaviorScope } from "../../domain/ports/behaviors-store.ts";
 import type { ToolContext } from "../../domain/ports/tool.ts";
 import { readStream } from "../../engine/journal.ts";
-import { addsNothing, isNearDuplicate } from "../../knowledge/behaviors/similarity.ts";
+import { addsNothing, hasSameWords, isNearDuplicate } from "../../knowledge/behaviors/similarity.ts";
 import type { Services } from "../context.ts";
 import { addBehavior, addVersion, type Change, findByName, record, versionOf } from "./records.ts";
 import { searchBehaviors } from "./retrieve.ts";
@@ -21,7 +21,7 @@ export async function propose(
   { runId, scope, label }: Proposer,
   name: string,
   content: BehaviorContent,
-): Promise<Proposal & { name: string }> {
+): Promise<Proposal> {
   const { committer, clock, newId } = services;
   const approved = await searchBehaviors(services, scope, content.instruction, MAX_APPROVED_COMPARED);
   const similarIds = approved.map(({ behavior }) => behavior.id);
@@ -33,7 +33,7 @@ export async function propose(
       const twin = await findTwin(change, scope, name, content, similarIds);
       const earlier = await tx.behaviors.proposals("run", runId);
       const repeated = earlier.find(({ behaviorId }) => behaviorId === twin?.id);
-      if (twin && repeated) return { ...repeated, name: twin.name };
+      if (repeated) return requireSame(change, repeated, content);
       if (earlier.length >= MAX_PROPOSALS_PER_RUN)
         throw new ReeveError("invalid", `A run may propose ${MAX_PROPOSALS_PER_RUN} behaviors, and this one has.`);
 
@@ -43,9 +43,20 @@ export async function propose(
       };
       const proposal = { behaviorId: behavior.id, version: behavior.version, runId, basedOn, label, ...landing };
       await tx.behaviors.addProposal(scope, proposal);
-      return { ...proposal, name: behavior.name };
+      return proposal;
     },
     { flush: true },
+  );
+}
+
+/** A call that is sent again after a crash gets its first answer. Other words must not seem to have been taken. */
+async function requireSame({ tx }: Change, earlier: Proposal, proposed: BehaviorContent): Promise<Proposal> {
+  const { content } = await versionOf(tx.behaviors, earlier.behaviorId, earlier.version);
+  if (earlier.wording === proposed.instruction || hasSameWords(content.instruction, proposed.instruction))
+    return earlier;
+  throw new ReeveError(
+    "conflict",
+    "This run has already proposed that behavior. Put what you would add in your answer.",
   );
 }
 

@@ -41,7 +41,7 @@ export interface MemoryWrite extends Pick<MemoryEntry, "orgId" | "projectId" | "
   /** Writing the same key again replaces the entry, unless a person has had it forgotten. */
   key: string;
   expiresInDays: number | undefined;
-  provenance: Provenance;
+  provenance: Omit<Provenance, "at">;
 }
 
 export interface MemoryQuery {

@@ -1,5 +1,6 @@
-import type { SearchDocument } from "./ports/search-store.ts";
+import type { Collection, SearchDocument } from "./ports/search-store.ts";
 import { stem } from "./stem.ts";
+import { wholeCharacters } from "./text.ts";
 
 const STOP_WORDS = new Set(
   `a about above after again all also am an and any anything are as at be because been before being below between both
@@ -10,6 +11,19 @@ const STOP_WORDS = new Set(
   through to too under until up us ve very via want was we were what when where whether which while who whom whose why
   will with within would you your yours`.split(/\s+/),
 );
+
+const VAGUE_STEMS = new Set(
+  `able add allow ask assist available based best better certain change check come create current data day detail
+  different easy every example explain find first go good great include information interested keep last latest list
+  look lot make many new next now one option part particular people possible provide put recommend relate relevant
+  right see set show simple specific start still suggest sure take task tell thing think time tool try two type
+  understand use user using way well work`
+    .split(/\s+/)
+    .map(stem),
+);
+
+/** Words that requests on any subject use. They can find a document, but do not show that it fits. */
+export const isVague = (term: string): boolean => VAGUE_STEMS.has(term);
 
 /** Past these, a text is found by its beginning only. */
 export const MAX_SEARCHED_CHARS = 8000;
@@ -65,15 +79,29 @@ export function termsOf(text: string): string[] {
   return terms;
 }
 
-const NAME_WEIGHT = 2;
+const BEGINNING_CHARS = 4;
+const BEGINNING_MARK = "_";
+
+export const isBeginning = (term: string): boolean => term.endsWith(BEGINNING_MARK);
+
+/**
+ * Adds each term's first letters, which join what stemming cannot: "config" and "configuration", "crypto" and
+ * "cryptocurrency". Memory goes without, because every run writes to it and this doubles the cost.
+ */
+export function withBeginnings(collection: Collection, terms: readonly string[]): readonly string[] {
+  if (collection === "memory" || collection === "sensitive-memory") return terms;
+  return [...terms, ...terms.map((term) => wholeCharacters(term.slice(0, BEGINNING_CHARS)) + BEGINNING_MARK)];
+}
+
+const NAME_WEIGHT = 3;
 const TEXT_WEIGHT = 2;
 const EXAMPLE_WEIGHT = 1;
 
 /** How much each term counts in a document. */
-export function weighTerms({ name, text, examples }: SearchDocument): Map<string, number> {
+export function weighTerms({ collection, name, text, examples }: SearchDocument): Map<string, number> {
   const weights = new Map<string, number>();
   const add = (part: string, weight: number): void => {
-    for (const term of termsOf(part)) weights.set(term, (weights.get(term) ?? 0) + weight);
+    for (const term of withBeginnings(collection, termsOf(part))) weights.set(term, (weights.get(term) ?? 0) + weight);
   };
   add(name, NAME_WEIGHT);
   add(text, TEXT_WEIGHT);

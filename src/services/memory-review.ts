@@ -58,7 +58,7 @@ export async function addEntry(
 ): Promise<MemoryEntry> {
   const { id, orgId, trust } = context.principal;
   const sources = [`user:${id}`, ...(source ? [context.redactor.text(source)] : [])];
-  const provenance = { trust, sources, runId: null, at: context.clock.now() };
+  const provenance = { trust, sources, runId: null };
   const entry = entryFrom(context, { key: context.newId("memory"), orgId, type: "fact", ...given, provenance });
   const add = async (tx: Transaction): Promise<void> => {
     if (!(await saveEntry(tx, entry))) throw new ReeveError("conflict", `The source ${source} has been forgotten.`);

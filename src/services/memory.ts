@@ -31,6 +31,7 @@ function threatsIn({ screen, user }: Services, text: string, { trust }: MemoryWr
 }
 
 export function entryFrom(services: Services, { key, expiresInDays, provenance, ...write }: MemoryWrite): MemoryEntry {
+  const at = services.clock.now();
   const text = services.redactor.text(write.text);
   const threats = threatsIn(services, text, provenance);
   return {
@@ -39,8 +40,8 @@ export function entryFrom(services: Services, { key, expiresInDays, provenance, 
     text,
     status: threats.length > 0 ? "quarantined" : "active",
     threats,
-    expiresAt: expiresInDays === undefined ? null : provenance.at + Math.ceil(expiresInDays * DAY_MS),
-    provenance: { ...provenance, sources: [...new Set(provenance.sources)] },
+    expiresAt: expiresInDays === undefined ? null : at + Math.ceil(expiresInDays * DAY_MS),
+    provenance: { ...provenance, sources: [...new Set(provenance.sources)], at },
   };
 }
 

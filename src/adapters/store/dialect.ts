@@ -15,7 +15,7 @@ export interface Dialect {
   close(): Promise<void>;
 }
 
-/** An inverted index over `search_documents`. Its tokens are letters and digits, and are matched exactly. */
+/** An inverted index over `search_documents`. Its tokens are letters, digits and underscores, and are matched exactly. */
 export interface TermIndex {
   create(db: Database): Promise<void>;
   add(db: Database, position: number, tokens: string): Promise<void>;

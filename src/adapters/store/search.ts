@@ -112,8 +112,10 @@ function tokensOf(shelf: Shelf, terms: string): string {
 }
 
 function weightIn(terms: string, term: string): number {
-  const at = terms.indexOf(` ${term}:`);
-  return at < 0 ? 0 : Number.parseInt(terms.slice(at + term.length + 2), 10);
+  // Looking for the space too is several times slower, since every entry begins with one.
+  let at = terms.indexOf(term);
+  while (at >= 0 && (terms[at - 1] !== " " || terms[at + term.length] !== ":")) at = terms.indexOf(term, at + 1);
+  return at < 0 ? 0 : Number.parseInt(terms.slice(at + term.length + 1, at + term.length + 9), 10);
 }
 
 function rowOf(document: SearchDocument): DocumentRow {

@@ -8,7 +8,10 @@ async function run<Row>(db: Database, text: string, ...parameters: unknown[]): P
 /** Lists go in as JSON, so that each query is one cached statement whatever their length. */
 export const fts5Index: TermIndex = {
   async create(db) {
-    await run(db, "create virtual table search_terms using fts5 (tokens, content = '', tokenize = 'ascii')");
+    await run(
+      db,
+      `create virtual table search_terms using fts5 (tokens, content = '', tokenize = "ascii tokenchars '_'")`,
+    );
     await run(db, "insert into search_terms (search_terms, rank) values ('secure-delete', 1)");
     await run(db, "create virtual table search_vocabulary using fts5vocab (search_terms, row)");
   },

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
 import { labelOfEntries, MAX_DAYS_KEPT, MAX_ENTRY_CHARS, type MemoryPort } from "../../domain/memory.ts";
-import type { Clock } from "../../domain/ports/system.ts";
 import type { Tool } from "../../domain/ports/tool.ts";
 import { resultOf } from "../../domain/results.ts";
 import { type RunState, startingLabel } from "../../domain/run-state.ts";
@@ -25,7 +24,7 @@ function labelOfResult(run: RunState, answer: Label): Label {
 }
 
 /** Memory stores and recalls, always with provenance. */
-export function createMemory({ memory, clock }: { memory: MemoryPort; clock: Clock }): Memory {
+export function createMemory({ memory }: { memory: MemoryPort }): Memory {
   const remember: Tool<{ text: string; expiresInDays?: number | undefined }> = {
     name: "remember",
     description: "Keep a fact about this project for later runs.",
@@ -44,7 +43,7 @@ export function createMemory({ memory, clock }: { memory: MemoryPort; clock: Clo
         partition: "internal",
         text,
         expiresInDays,
-        provenance: { trust: label.trust, sources: [...label.sources, ...sourcesSeen()], runId, at: clock.now() },
+        provenance: { trust: label.trust, sources: [...label.sources, ...sourcesSeen()], runId },
       });
       if (!entry) return "Not kept: a person has had something that this run recalled forgotten.";
       return entry.status === "active" ? "Remembered." : "Held until a person has reviewed it.";
@@ -88,7 +87,7 @@ export function createMemory({ memory, clock }: { memory: MemoryPort; clock: Clo
             partition: "internal",
             text: `${excerpt(task, MAX_ENTRY_CHARS / 4)}\n\n${excerpt(resultOf(run).text, MAX_ENTRY_CHARS / 2)}`,
             expiresInDays: RESULT_DAYS_KEPT,
-            provenance: { ...labelOfResult(run, { trust, sources }), runId: run.id, at: clock.now() },
+            provenance: { ...labelOfResult(run, { trust, sources }), runId: run.id },
           });
           return { type: "core:aggregate" };
         } catch (error) {

@@ -1,0 +1,112 @@
+import { present, ReeveError } from "../domain/errors.ts";
+import type { Embedder } from "../domain/ports/embeddings.ts";
+import type { Shelf, ShelfTotals, ShelvedDocument } from "../domain/ports/search-store.ts";
+import { type Embedded, type Placed, place, UNRELATED_TEXTS } from "../knowledge/search/hybrid.ts";
+import { documentVector, passage, passagesOf, scaled } from "../knowledge/search/vectors.ts";
+import type { Services } from "./context.ts";
+
+/** Each batch is saved, so that an interrupted first search does not start over. */
+const DOCUMENTS_PER_BATCH = 32;
+const MAX_CACHED_QUERIES = 64;
+
+interface ShelfVectors {
+  version: number;
+  position: number;
+  byId: Map<string, Embedded & { position: number }>;
+  placed: Placed[];
+  /** The latest update. They go one at a time, so that searches that start together embed nothing twice. */
+  updated: Promise<unknown>;
+}
+
+/** What one process holds of a model's vectors. */
+export class Vectors {
+  readonly #services: Services;
+  readonly #embedder: Embedder;
+  readonly #queries = new Map<string, Promise<Float32Array[]>>();
+  readonly #shelves = new Map<string, ShelfVectors>();
+  #unrelated: Promise<Float32Array[]> | undefined;
+  #dimensions: number | undefined;
+
+  constructor(services: Services, embedder: Embedder) {
+    this.#services = services;
+    this.#embedder = embedder;
+  }
+
+  unrelated(): Promise<Float32Array[]> {
+    this.#unrelated ??= this.#embed(UNRELATED_TEXTS);
+    return this.#unrelated;
+  }
+
+  /** Kept for a while, since one task searches several collections with the same text. */
+  async query(whole: string): Promise<Float32Array> {
+    const text = passage(whole);
+    const embedding = this.#queries.get(text) ?? this.#embed([text]);
+    if (this.#queries.size >= MAX_CACHED_QUERIES) this.#queries.clear();
+    this.#queries.set(text, embedding);
+    return present((await embedding)[0], "the query's vector");
+  }
+
+  /** `totals` tells whether any process has changed the shelf. Only what is new is then read. */
+  async documents(shelf: Shelf, totals: ShelfTotals): Promise<Placed[]> {
+    const key = `${shelf.collection} ${shelf.orgId}`;
+    const held = this.#shelves.get(key) ?? {
+      version: 0,
+      position: 0,
+      byId: new Map(),
+      placed: [],
+      updated: Promise.resolve(),
+    };
+    this.#shelves.set(key, held);
+    held.updated = held.updated.then(() =>
+      totals.version > held.version ? this.#update(held, shelf, totals) : undefined,
+    );
+    await held.updated;
+    return held.placed;
+  }
+
+  async #update(held: ShelfVectors, shelf: Shelf, totals: ShelfTotals): Promise<void> {
+    const reads = this.#services.store.read.search;
+    // With the size, since a server of one's own may put another model behind the same name.
+    const model = `${this.#embedder.name} ${(await this.unrelated())[0]?.length}`;
+    const added = await reads.documentsAfter(shelf, held.position, model);
+    const missing = added.filter(({ vector }) => !vector);
+    for (let from = 0; from < missing.length; from += DOCUMENTS_PER_BATCH)
+      await this.#fillIn(missing.slice(from, from + DOCUMENTS_PER_BATCH), model);
+    for (const { vector, ...document } of added) {
+      if (vector) held.byId.set(document.id, { ...document, vector });
+      held.position = document.position;
+    }
+    if (held.byId.size !== totals.documents) {
+      const remaining = new Set(await reads.positions(shelf));
+      for (const { id, position } of held.byId.values()) if (!remaining.has(position)) held.byId.delete(id);
+    }
+    held.placed = place([...held.byId.values()]);
+    held.version = totals.version;
+  }
+
+  async #fillIn(documents: readonly ShelvedDocument[], model: string): Promise<void> {
+    const { store, committer } = this.#services;
+    const texts = await store.read.search.texts(documents.map(({ position }) => position));
+    const passages = new Map([...texts].map(([position, text]) => [position, passagesOf(text)]));
+    const distinct = [...new Set([...passages.values()].flat())];
+    const vectors = new Map((await this.#embed(distinct)).map((vector, index) => [distinct[index], vector]));
+    for (const document of documents) {
+      const own = passages.get(document.position)?.map((text) => present(vectors.get(text), "a passage's vector"));
+      document.vector = own && documentVector(own);
+    }
+    await committer.commit(
+      async (tx) => {
+        for (const { position, vector } of documents) if (vector) await tx.search.saveVector(position, model, vector);
+      },
+      { flush: false },
+    );
+  }
+
+  async #embed(texts: readonly string[]): Promise<Float32Array[]> {
+    const vectors = await this.#embedder.embed(texts.map((text) => this.#services.redactor.text(text)));
+    this.#dimensions ??= vectors[0]?.length;
+    if (vectors.length !== texts.length || vectors.some(({ length }) => length === 0 || length !== this.#dimensions))
+      throw new ReeveError("failed", "It did not give one vector, all of one size, for each text.");
+    return vectors.map((vector) => scaled(vector));
+  }
+}

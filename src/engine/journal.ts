@@ -28,8 +28,24 @@ export function emptyHead(stream: string): StreamHead {
 
 /** Each hash covers the one before, the record's place, and its stored bytes. */
 export function hashOf(stream: string, previous: string, record: Omit<JournalRecord, "hash">): string {
-  const { seq, at, type, trust, blob, body } = record;
-  return sha256(`${previous}\n${stream}\n${seq}\n${at}\n${type}\n${trust}\n${blob?.hash ?? ""}\n${body}`);
+  return chainHash(stream, previous, record, record.blob?.hash ?? null);
+}
+
+/** The same, for a record whose blob is known only by its hash. */
+export function chainHash(
+  stream: string,
+  previous: string,
+  { seq, at, type, trust, body }: Omit<JournalRecord, "hash" | "blob">,
+  blob: string | null,
+): string {
+  return sha256(`${previous}\n${stream}\n${seq}\n${at}\n${type}\n${trust}\n${blob ?? ""}\n${body}`);
+}
+
+/** The event that `seal` stored as this type, body and blob. */
+export function eventOf<Event>({ type, body }: Pick<JournalRecord, "type" | "body">, blob?: Uint8Array): Event {
+  const event = { type, ...JSON.parse(body) };
+  if (blob) event.content = JSON.parse(Buffer.from(blob).toString());
+  return event;
 }
 
 /** Turns events into the records that follow `from`. */
@@ -79,11 +95,11 @@ export async function* readStream<Event>(
 ): AsyncGenerator<Recorded<Event>[]> {
   for (let cursor = afterSeq; ; cursor += PAGE_RECORDS) {
     const records = await reads.records(stream, cursor, PAGE_RECORDS);
-    yield records.map(({ seq, at, type, body, blob }) => {
-      const event = { type, ...JSON.parse(body) };
-      if (blob) event.content = JSON.parse(Buffer.from(blob.bytes).toString());
-      return { seq, at, event };
-    });
+    yield records.map((record) => ({
+      seq: record.seq,
+      at: record.at,
+      event: eventOf<Event>(record, record.blob?.bytes),
+    }));
     if (records.length < PAGE_RECORDS) return;
   }
 }

@@ -1,10 +1,178 @@
-import type { AuditStore } from "../../domain/ports/audit-store.ts";
+import { type InferResult, type Insertable, sql } from "kysely";
+import type { AuditStore, StreamFacts } from "../../domain/ports/audit-store.ts";
+import { key, required, scoped } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
+import { prepared } from "./prepared.ts";
 
-export type AuditTables = object;
+/** `events` has no index but its key: every step would pay for one, and only `audit list` would gain. */
+export interface AuditTables {
+  signatures: {
+    stream: string;
+    org_id: string;
+    project_id: string;
+    seq: number;
+    hash: string;
+    held: number;
+    public_key: string;
+    signature: string;
+  };
+}
 
-export async function createAuditTables(_db: Database, _dialect: Dialect): Promise<void> {}
+export async function createAuditTables(db: Database, _dialect: Dialect): Promise<void> {
+  await scoped(db.schema.createTable("signatures").addColumn("stream", "text", key))
+    .addColumn("seq", "bigint", required)
+    .addColumn("hash", "text", required)
+    .addColumn("held", "integer", required)
+    .addColumn("public_key", "text", required)
+    .addColumn("signature", "text", required)
+    .execute();
+}
 
-export function auditStore(_db: Database, _dialect: Dialect): AuditStore {
-  return {};
+const RECORD_COLUMNS = ["events.seq", "at", "type", "trust", "body", "blob", "events.hash"] as const;
+const listedOrg = sql<string | null>`coalesce(runs.org_id, plans.org_id)`;
+
+// One statement, so that a commit by another process cannot come between the head and its signature.
+const factsQuery = (db: Database) =>
+  db
+    .selectFrom("streams")
+    .leftJoin("signatures", "signatures.stream", "streams.id")
+    .leftJoin("runs", "runs.id", "streams.id")
+    .leftJoin("plans", "plans.id", "streams.id")
+    .select([
+      "streams.id as stream",
+      "streams.org_id as orgId",
+      "streams.project_id as projectId",
+      "streams.seq",
+      "streams.hash",
+      sql<number>`(select coalesce(max(seq), 0) from events where events.stream = streams.id)`.as("lastSeq"),
+      "lease_owner",
+      "signatures.org_id as signed_org",
+      "signatures.project_id as signed_project",
+      listedOrg.as("listed_org"),
+      sql<string | null>`coalesce(runs.project_id, plans.project_id)`.as("listed_project"),
+      sql<number>`signatures.seq`.as("signed_seq"),
+      sql<string>`signatures.hash`.as("signed_hash"),
+      sql<string>`signatures.public_key`.as("public_key"),
+      "signatures.held",
+      "signatures.signature",
+    ]);
+
+function toFacts(row: InferResult<ReturnType<typeof factsQuery>>[number]): StreamFacts {
+  const { stream, orgId, projectId, seq, hash, lastSeq, signature } = row;
+  return {
+    stream,
+    orgId,
+    projectId,
+    seq,
+    hash,
+    lastSeq,
+    leased: row.lease_owner !== null,
+    misfiled:
+      [row.listed_org, row.signed_org].some((other) => other !== null && other !== orgId) ||
+      [row.listed_project, row.signed_project].some((other) => other !== null && other !== projectId),
+    signed:
+      signature === null
+        ? null
+        : { seq: row.signed_seq, hash: row.signed_hash, held: row.held !== 0, publicKey: row.public_key, signature },
+  };
+}
+
+const selectFacts = prepared((db, { id }: { id: string }) => factsQuery(db).where("streams.id", "=", id));
+
+const selectRecords = prepared((db, page: { stream: string; afterSeq: number; lastSeq: number; limit: number }) =>
+  db
+    .selectFrom("events")
+    .select(RECORD_COLUMNS)
+    .where("stream", "=", page.stream)
+    .where("seq", ">", page.afterSeq)
+    .where("seq", "<=", page.lastSeq)
+    .orderBy("seq")
+    .limit(page.limit),
+);
+
+const selectRecordAt = prepared((db, { stream, seq }: { stream: string; seq: number }) =>
+  db
+    .selectFrom("events")
+    .innerJoin("streams", "streams.id", "events.stream")
+    .select(["events.hash", "org_id as orgId"])
+    .where("stream", "=", stream)
+    .where("events.seq", "=", seq),
+);
+
+const upsertSignature = prepared((db, row: Insertable<AuditTables["signatures"]>) => {
+  const { stream, org_id, project_id, seq, hash, held, public_key, signature } = row;
+  const head = { seq, hash, held, public_key, signature };
+  return db
+    .insertInto("signatures")
+    .values({ stream, org_id, project_id, ...head })
+    .onConflict((conflict) => conflict.column("stream").doUpdateSet(head));
+});
+
+export function auditStore(db: Database, _dialect: Dialect): AuditStore {
+  // A stream of the whole org has no project, and may speak of any: it is for those who see them all.
+  const inProjects = (column: string, projectIds: readonly string[] | undefined) =>
+    projectIds ? sql<boolean>`${sql.ref(column)} in (${sql.join([null, ...projectIds])})` : sql<boolean>`1 = 1`;
+
+  return {
+    stream: async (id) => (await selectFacts(db, { id })).rows.map(toFacts)[0],
+
+    async streams({ orgId, projectIds }, afterId, limit) {
+      const rows = await factsQuery(db)
+        .where("streams.id", ">", afterId)
+        .where(sql<boolean>`${orgId} in (streams.org_id, signatures.org_id, ${listedOrg})`)
+        .where(inProjects("streams.project_id", projectIds))
+        .orderBy("streams.id")
+        .limit(limit)
+        .execute();
+      return rows.map(toFacts);
+    },
+
+    async missingStreams({ orgId, projectIds }, limit) {
+      const { rows } = await sql<{ id: string }>`
+        select id from (
+          select stream as id, org_id, project_id from signatures
+          union all select id, org_id, project_id from runs
+          union all select id, org_id, project_id from plans
+          union all select stream, ${orgId}, '' from events
+            where not exists (select 1 from signatures where signatures.stream = events.stream) and seq = 1
+        ) as named
+        where org_id = ${orgId} and ${inProjects("project_id", projectIds)}
+          and not exists (select 1 from streams where streams.id = named.id)
+        group by id order by id limit ${limit}`.execute(db);
+      return rows.map(({ id }) => id);
+    },
+
+    records: async (stream, afterSeq, lastSeq, limit) =>
+      (await selectRecords(db, { stream, afterSeq, lastSeq, limit })).rows,
+
+    recordAt: async (stream, seq) => (await selectRecordAt(db, { stream, seq })).rows[0],
+
+    search({ orgId, projectIds, stream, type, typePatterns, since, until, before, limit }) {
+      let query = db
+        .selectFrom("events")
+        .innerJoin("streams", "streams.id", "events.stream")
+        .select([...RECORD_COLUMNS, "stream", "project_id as projectId"])
+        .where("org_id", "=", orgId)
+        .where(inProjects("project_id", projectIds));
+      if (stream !== undefined) query = query.where("stream", "=", stream);
+      if (type !== undefined)
+        query = query.where(sql<boolean>`substr(type || ':', 1, ${type.length + 1}) = ${`${type}:`}`);
+      if (typePatterns) query = query.where((eb) => eb.or(typePatterns.map((pattern) => eb("type", "like", pattern))));
+      if (since !== undefined) query = query.where("at", ">=", since);
+      if (until !== undefined) query = query.where("at", "<", until);
+      if (before)
+        query = query.where(sql<boolean>`(at, stream, events.seq) < (${before.at}, ${before.stream}, ${before.seq})`);
+      return query.orderBy("at", "desc").orderBy("stream", "desc").orderBy("events.seq", "desc").limit(limit).execute();
+    },
+
+    async signingKeys() {
+      const rows = await db.selectFrom("signatures").select("public_key").distinct().execute();
+      return rows.map(({ public_key }) => public_key);
+    },
+
+    async saveSignature({ stream, orgId, projectId }, { seq, hash, held, publicKey, signature }) {
+      const head = { seq, hash, held: Number(held), public_key: publicKey, signature };
+      await upsertSignature(db, { stream, org_id: orgId, project_id: projectId, ...head });
+    },
+  };
 }

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -9,6 +9,7 @@ import { plural } from "../../../domain/text.ts";
 import type { RunView } from "../../../domain/views.ts";
 import { EXIT } from "../exit.ts";
 import { follow } from "../follow.ts";
+import { renderReceipt, renderVerdict } from "../presenters/audit.ts";
 import { renderDiff } from "../render/diff.ts";
 import { renderPlan } from "../render/plan.ts";
 import { renderOutcome } from "../render/run.ts";
@@ -43,6 +44,22 @@ export function workUntilKilled(host: Host, folder: string, id: string): Promise
 function requireCompleted(run: RunView): RunView {
   if (run.status === "completed") return run;
   throw new ReeveError("failed", `The tour stopped (${run.label.toLowerCase()}). ${run.failure?.message ?? ""}`);
+}
+
+async function prove(
+  { reeve, terminal }: Session,
+  folder: string,
+  id: string,
+): Promise<{ receiptVerified: boolean; alterationDetected: boolean }> {
+  const file = join(folder, "receipt.json");
+  const receipt = await reeve.runs.receipt({ id, file });
+  const asSigned = await reeve.system.verify({ file });
+  terminal.show(`${renderReceipt(receipt)}\n\n${colour.bold("reeve verify receipt.json")}\n${renderVerdict(asSigned)}`);
+
+  writeFileSync(file, JSON.stringify({ ...receipt, grant: { ...receipt.grant, write: ["**"] } }));
+  const altered = await reeve.system.verify({ file });
+  terminal.show(`\nNow the same file, edited to claim that every path was granted:\n${renderVerdict(altered)}`);
+  return { receiptVerified: asSigned.status === "sound", alterationDetected: altered.status === "altered" };
 }
 
 async function tell(session: Session, folder: string): Promise<number> {
@@ -96,6 +113,11 @@ async function tell(session: Session, folder: string): Promise<number> {
   if (await agrees("Apply to the scratch repository?")) await reeve.runs.apply({ id });
 
   const applied = currentCode(folder) !== original;
+  if (applied) terminal.show(colour.green("Applied."));
+
+  step("5. You can prove it afterwards. The receipt is one signed file, and checking it needs no database.");
+  const proof = await prove(session, folder, id);
+
   const facts = {
     id,
     status: run.status,
@@ -104,10 +126,11 @@ async function tell(session: Session, folder: string): Promise<number> {
     messagesSent,
     untouchedUntilApply,
     applied,
+    ...proof,
   };
   terminal.result(facts, () =>
     [
-      applied ? `${colour.green("Applied.")}\n` : "",
+      "",
       "To use a real model, set its key (or REEVE_MODEL=ollama/<name>), and in your own repository run:",
       colour.bold(`  reeve run "${TASK}"`),
     ].join("\n"),

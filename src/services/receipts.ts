@@ -1,0 +1,82 @@
+import { present, ReeveError } from "../domain/errors.ts";
+import type { Recorded, RunEvent } from "../domain/events.ts";
+import { isActive, statusOf } from "../domain/execution-control.ts";
+import type { PlanEvent } from "../domain/plan.ts";
+import type { StoredRecord } from "../domain/ports/audit-store.ts";
+import { RECEIPT_FORMAT, type Receipt, type ReceiptBody } from "../domain/receipt.ts";
+import { digestsOf, signedText } from "../domain/receipt-digests.ts";
+import type { RunState } from "../domain/run-state.ts";
+import { evolve, initialState } from "../engine/evolve/index.ts";
+import { eventOf } from "../engine/journal.ts";
+import { type Keyring, keyFingerprint, keyringOf, requireKey } from "../engine/signed-heads.ts";
+import { type AuditFault, describeFault } from "./audit-chain.ts";
+import { checkStream, lostAnchors } from "./audit-verify.ts";
+import type { Context } from "./context.ts";
+import { receiptBody } from "./receipt-body.ts";
+import { requireRun } from "./run-view.ts";
+
+function refuse(fault: Omit<AuditFault, "kind">): never {
+  throw new ReeveError("failed", `No receipt is signed for a journal that does not verify. ${describeFault(fault)}.`);
+}
+
+/** Reads once, so that what a receipt says comes from the bytes that were checked. */
+async function readVerified<Event>(
+  context: Context,
+  keyring: Keyring,
+  stream: string,
+): Promise<{ events: Recorded<Event>[]; head: ReceiptBody["journal"][number] }> {
+  const facts = (await context.store.read.audit.stream(stream)) ?? refuse({ stream, seq: null, message: "it is gone" });
+  const stored: [StoredRecord, Uint8Array | undefined][] = [];
+  const fault = await checkStream(context, keyring, facts, (record, blob) => stored.push([record, blob]));
+  if (fault) refuse(fault);
+  if (facts.signed?.seq !== facts.seq)
+    throw new ReeveError("conflict", `Run ${stream} is in use. Try again when it has stopped.`);
+  return {
+    events: stored.map(([record, blob]) => ({ seq: record.seq, at: record.at, event: eventOf<Event>(record, blob) })),
+    head: { stream, seq: facts.seq, hash: facts.hash },
+  };
+}
+
+function fold(id: string, events: readonly Recorded[]): RunState {
+  let run: RunState | undefined;
+  for (const { event, at } of events) {
+    if (run) evolve(run, event, at);
+    else if (event.type === "run:create") run = initialState(id, event, at);
+  }
+  return present(run, "the run's first event");
+}
+
+function requireEnded(id: string, status: Parameters<typeof isActive>[0]): void {
+  if (isActive(status))
+    throw new ReeveError("conflict", `Run ${id} is ${status}. A receipt is for a run that has ended.`);
+}
+
+/** The same journal always gives the same receipt, byte for byte. */
+export async function receiptOf(context: Context, id: string): Promise<Receipt> {
+  const { summary, leaseUntil } = await requireRun(context, id);
+  requireEnded(id, summary.status);
+  const key = await requireKey(context);
+  const keyring = keyringOf(context, key);
+  // Its end is signed when it is let go, which a process that is slow, or has died, has not done.
+  if (leaseUntil > 0) await context.engine.hold(id, async () => {});
+
+  const own = await readVerified<RunEvent>(context, keyring, id);
+  const run = fold(id, own.events);
+  requireEnded(id, statusOf(run));
+  const { planId, approval } = run.request;
+  // A planning run that failed has an id for its plan, and no plan.
+  const hasPlan = planId !== undefined && (approval !== undefined || run.halt?.status === "completed");
+  const plan = hasPlan ? await readVerified<PlanEvent>(context, keyring, planId) : undefined;
+  const journal = plan ? [own.head, plan.head] : [own.head];
+  for await (const fault of lostAnchors(
+    context,
+    journal.map(({ stream }) => stream),
+  ))
+    refuse(fault);
+
+  const { publicKey } = key;
+  const signer = { algorithm: "Ed25519", publicKey, fingerprint: keyFingerprint(publicKey) } as const;
+  const parts = { ...receiptBody(run, own.events, plan?.events ?? [], journal), signer };
+  const digests = digestsOf(parts);
+  return { ...parts, digests, signature: key.sign(signedText(RECEIPT_FORMAT, digests)) };
+}

@@ -9,8 +9,12 @@ export type Visibility = (typeof VISIBILITIES)[number];
 
 /** Takes the tasks for which no other agent stands out. */
 export const DEFAULT_AGENT = "engineer";
-/** Drafts plans. No task can name it, and no agent can take its name. */
+/** Drafts plans. No task can name it. */
 export const PLANNER_AGENT = "planner";
+/** Reeve's own workers, whose names no other agent can take. */
+export const RESERVED_AGENT_NAMES: readonly string[] = [PLANNER_AGENT, "summarizer"];
+
+export const AGENT_LIMITS = { nameChars: 80, descriptionChars: 1000, promptChars: 100_000, capabilities: 50 } as const;
 
 /** One version of an agent: all that a run needs of it. */
 export interface AgentDefinition {
@@ -30,6 +34,8 @@ export interface AgentDefinition {
   model?: string;
   limits: { turns?: number };
 }
+
+export type AgentContent = Omit<AgentDefinition, "name" | "version">;
 
 /** Where an imported version came from, and what of that file has no counterpart here. */
 export interface ImportOrigin {
@@ -61,8 +67,26 @@ export interface AgentRecord {
   updatedAt: number;
 }
 
-/** Without these an agent could neither end its task nor read the rest of a long result. */
-const ALWAYS_ALLOWED = new Set(["submit_result", "submit_plan", "read_artifact", "read_behavior", "find_tools"]);
+/** An agent as people see it, at one of its versions. */
+export interface AgentView extends AgentDefinition, Pick<AgentRecord, "id" | "status" | "visibility" | "assignedTo"> {
+  builtIn: boolean;
+  /** The version that runs use. */
+  publishedVersion: number | null;
+}
+
+export interface AgentDetail extends AgentView, Partial<ImportOrigin> {
+  versions: { version: number; createdBy: string; createdAt: number }[];
+}
+
+/** These end a task, or fetch more of what the agent was given. Its role decides whether it may propose a behavior. */
+const ALWAYS_ALLOWED = new Set([
+  "submit_result",
+  "submit_plan",
+  "read_artifact",
+  "read_behavior",
+  "propose_behavior",
+  "find_tools",
+]);
 
 export function matchesTool(pattern: string, toolName: string): boolean {
   return pattern.endsWith(".*") ? toolName.startsWith(pattern.slice(0, -1)) : pattern === toolName;

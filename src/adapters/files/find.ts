@@ -50,6 +50,12 @@ export async function findTexts(base: string, path: string, accept: (path: strin
     if (target && isInside(top, target)) return read(file, target);
     return { file, problem: `it is a link that leads ${target ? `out of ${path}` : "nowhere"}` };
   }
+  /** A linked folder is never entered, but nobody should wonder where its files went. */
+  async function hidesFiles(link: string): Promise<boolean> {
+    const target = await realpath(join(top, link)).catch(() => undefined);
+    if (!target || isInside(top, target)) return false;
+    return (await readdir(target).catch(() => [])).some((name) => accept(`${link}/${name}`));
+  }
   async function walk(folder: string): Promise<void> {
     const entries = await readdir(join(top, folder), { withFileTypes: true }).catch((error) => {
       found.push({ file: join(path, folder), problem: reasonOf(error) });
@@ -66,6 +72,8 @@ export async function findTexts(base: string, path: string, accept: (path: strin
         const text = await (entry.isSymbolicLink() ? follow(inner) : read(join(path, inner), join(top, inner)));
         if ("text" in text) bytesRead += text.text.length;
         found.push(text);
+      } else if (entry.isSymbolicLink() && (await hidesFiles(inner))) {
+        found.push({ file: join(path, inner), problem: `it is a link that leads out of ${path}; name it by itself` });
       }
     }
   }

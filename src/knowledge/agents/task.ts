@@ -16,6 +16,11 @@ export function isWork(capability: string): capability is Work {
   return Object.hasOwn(WORK, capability);
 }
 
+/** For an agent that declares none. */
+export function roleFor(capabilities: readonly string[]): Role {
+  return WORK[capabilities.find(isWork) ?? "change"].role;
+}
+
 export interface TaskReading {
   /** What it first asks for, and the words that say so. */
   work?: { kind: Work; cue: string };

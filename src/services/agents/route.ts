@@ -4,6 +4,7 @@ import type { AgentPlace, StoredAgent } from "../../domain/ports/agents-store.ts
 import { oneLine } from "../../domain/text.ts";
 import { chooseAgent, chooseRole, type Evidence, type FittingBehavior } from "../../knowledge/agents/routing.ts";
 import { readTask, type TaskReading } from "../../knowledge/agents/task.ts";
+import { retrieveBehaviors } from "../behaviors/retrieve.ts";
 import type { Services } from "../context.ts";
 import { search } from "../search.ts";
 import { type AgentUser, publishedAgents, withBuiltIns } from "./usable.ts";
@@ -68,6 +69,32 @@ function namedAgent(agents: readonly AgentDefinition[], named: string): Pick<Rou
   const agent = agents.find(({ name }) => name === named);
   if (!agent) throw new ReeveError("invalid", `The task cannot be given out: ${unknownAgent(named, agents)}.`);
   return { agent, reasons: [`${named} was asked for by name.`] };
+}
+
+export interface RouteExplanation extends Omit<Route, "agent"> {
+  agent: string;
+  version: number;
+  behaviors: string[];
+}
+
+/** What `route` would say of a task that is not running. */
+export async function explainRoute(
+  services: Services,
+  request: Omit<RouteRequest, "behaviors" | "hasBehaviors">,
+): Promise<RouteExplanation> {
+  const { orgId, projectId, goal } = request;
+  const scope = { orgId, projectId };
+  const { given } = await retrieveBehaviors(services, {
+    ...scope,
+    runId: "",
+    request: goal,
+    phase: "executing",
+    paths: [],
+    tags: [],
+  });
+  const hasBehaviors = await services.store.read.behaviors.anyApproved(scope);
+  const { agent, ...rest } = await route(services, { ...request, behaviors: given, hasBehaviors });
+  return { agent: agent.name, version: agent.version, ...rest, behaviors: given.map(({ name }) => name) };
 }
 
 /** Makes later tasks like `request` more likely to go to `agent`. */

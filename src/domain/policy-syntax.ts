@@ -1,0 +1,76 @@
+import { ReeveError } from "./errors.ts";
+
+/** `name`, or `name(target, key=a|b)`. */
+export interface RuleSyntax {
+  name: string;
+  /** The path, command or host; for other tools, the authority values. */
+  target?: string;
+  conditions: { key: string; patterns: string[] }[];
+}
+
+/** A rule copied from another agent tool would otherwise be accepted and protect nothing. */
+const FOREIGN_NAMES = new Map([
+  ["Bash", "run_command"],
+  ["Shell", "run_command"],
+  ["Read", "read_file"],
+  ["Write", "write_file"],
+  ["Edit", "write_file"],
+  ["WebFetch", "fetch_url"],
+]);
+
+const FILE_TOOLS = /^(?:(?:read|write|edit|delete)_file|(?:list|search)_files)$/;
+const ANY_KEY = "[A-Za-z_][\\w.-]*";
+/** In a command, `NAME=value` is a variable unless it is one of these. */
+const COMMAND_KEY = "(?:command|hosts|writable|stdin)";
+
+function refuse(text: string, why: string): never {
+  throw new ReeveError("invalid", `"${text}" ${why}`);
+}
+
+export function ruleOnTool(tool: string, inside: string): string {
+  return inside === "*" ? tool : `${tool}(${inside})`;
+}
+
+export function parseRule(text: string): RuleSyntax {
+  const [, name, inside] = /^([\p{L}\p{N}_*./:@-]+)\s*(?:\((.*)\))?$/su.exec(text) ?? [];
+  if (!name)
+    refuse(text, "is not a rule. Write tool, tool(pattern) or tool(name=pattern), in quotes if it has a comma");
+  const ours = name.startsWith("mcp__") ? `${name.slice(5).replace(/__|$/, ".")}`.replace(/\.$/, ".*") : undefined;
+  const hint = ours ?? FOREIGN_NAMES.get(name);
+  if (hint) refuse(text, `names no tool of Reeve's. Write ${hint}`);
+  if (inside === undefined) return { name, conditions: [] };
+  if (!inside.trim()) refuse(text, `has nothing in its parentheses. For every call, write ${name}`);
+
+  const key = name === "run_command" ? COMMAND_KEY : ANY_KEY;
+  const rule: RuleSyntax = { name, conditions: [] };
+  for (const piece of inside.split(new RegExp(`,(?=\\s*${key}\\s*=)`))) {
+    const [, named, value = piece.trim()] = new RegExp(`^(${key})\\s*=\\s*(.*)$`, "s").exec(piece.trim()) ?? [];
+    if (!value) refuse(text, "has an empty pattern. For any value, write *");
+    if (!named || named === targetKeyOf(name)) rule.target = value;
+    else rule.conditions.push({ key: named, patterns: value.split("|").map((one) => unquoted(one.trim())) });
+  }
+  if (rule.target && name !== "run_command") rule.target = unquoted(rule.target);
+  if (rule.target && FILE_TOOLS.test(name) && /^[~!]|(?:^|\/)\.\.(?:\/|$)/.test(rule.target))
+    refuse(text, 'must give a path inside the workspace, with no "~", ".." or "!"');
+  return rule;
+}
+
+/** The argument that a built-in tool resolves, which is matched as resolved however the rule names it. */
+function targetKeyOf(name: string): string | undefined {
+  if (FILE_TOOLS.test(name)) return "path";
+  if (name === "fetch_url") return "url";
+  return name === "run_command" ? "command" : undefined;
+}
+
+function unquoted(text: string): string {
+  return text.replace(/^(["'])(.*)\1$/s, "$2");
+}
+
+export type AttachmentSyntax = { overBytes: number } | { field: "name" | "mediaType"; pattern: string };
+
+export function parseAttachmentRule(text: string): AttachmentSyntax {
+  if (!/^[<>]/.test(text)) return { field: text.includes("/") ? "mediaType" : "name", pattern: text.toLowerCase() };
+  const [, amount, unit = ""] = /^>\s*(\d+(?:\.\d+)?)\s*([KMG]?)B?$/i.exec(text) ?? [];
+  if (!amount) refuse(text, "is not a size. Write it as >10MB");
+  return { overBytes: Number(amount) * 1024 ** ["", "K", "M", "G"].indexOf(unit.toUpperCase()) };
+}

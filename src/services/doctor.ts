@@ -1,7 +1,10 @@
 import { messageOf } from "../domain/errors.ts";
+import { hasChanged } from "../domain/mcp.ts";
+import { plural } from "../domain/text.ts";
 import type { Context } from "./context.ts";
 import { NO_MODEL } from "./gateway.ts";
-import { resolveProject } from "./project.ts";
+import { survey } from "./outside-tools.ts";
+import { type Project, resolveProject } from "./project.ts";
 
 export interface Finding {
   name: string;
@@ -38,6 +41,22 @@ async function examineModel({ models }: Context, name: string | undefined, call:
   });
 }
 
+/** Tries each MCP server. One that fails is a warning, since only the calls that need it fail. */
+async function examineServers(context: Context, project: Project): Promise<Finding[]> {
+  const { servers, problems } = await survey(context, project, context.principal.orgId, { refresh: true });
+  const answering = servers.filter(({ key }) => !problems.some(({ server }) => server === key.server));
+  return [
+    ...answering.map(({ server: { name }, tools }): Finding => {
+      const changed = tools.filter(hasChanged).length;
+      const confirmed = tools.filter((tool) => tool.confirmation && !hasChanged(tool)).length;
+      const detail = `${name} answers with ${plural(tools.length, "tool")}, ${confirmed} confirmed`;
+      if (changed === 0) return { name: "mcp", status: "ok", detail };
+      return { name: "mcp", status: "warning", detail: `${detail}, ${changed} changed`, fix: "reeve tools list" };
+    }),
+    ...problems.map(({ message }): Finding => ({ name: "mcp", status: "warning", detail: message })),
+  ];
+}
+
 /** What this machine and folder have, and lack, for the main job. */
 export async function examine(context: Context, callModel: boolean): Promise<Finding[]> {
   const { sandbox, gitVersion, settings, workingFolder } = context;
@@ -54,12 +73,14 @@ export async function examine(context: Context, callModel: boolean): Promise<Fin
         },
   ];
 
+  let servers: Finding[] = [];
   let { model } = await settings.load();
   findings.push(
     await attempt("workspace", undefined, async () => {
       const project = await resolveProject(context, undefined);
       const { path, withheld = [] } = project.settings.projectFile ?? {};
       model = project.settings.model;
+      servers = await examineServers(context, project);
       if (withheld.length > 0) {
         findings.push({
           name: "config",
@@ -71,5 +92,5 @@ export async function examine(context: Context, callModel: boolean): Promise<Fin
       return `${workingFolder} (${project.source.kind === "git" ? "git repository" : "plain folder"})`;
     }),
   );
-  return [...findings, await examineModel(context, model, callModel)];
+  return [...findings, ...servers, await examineModel(context, model, callModel)];
 }

@@ -127,7 +127,9 @@ async function learn(services: Services, placed: Placed, refresh: boolean): Prom
     if ((!known || known.failure) && clock.now() - began > SLOW_FAILURE_MS) {
       const message = `${messageOf(error)} \`reeve tools refresh\` tries it again.`;
       const failure = { message, retryAt: clock.now() + LEFT_ALONE_MS };
-      await committer.commit((tx) => tx.tools.putServer(key, { origin, choice: choiceOf(server), failure }), { flush: false });
+      await committer.commit((tx) => tx.tools.putServer(key, { origin, choice: choiceOf(server), failure }), {
+        flush: false,
+      });
     }
     throw error;
   }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ReeveError } from "../domain/errors.ts";
 import type { JsonObject } from "../domain/json.ts";
 import { classificationOf, hasChanged, type KnownTool, type ServerProblem } from "../domain/mcp.ts";
 import type { ArgumentCheck } from "../domain/ports/mcp.ts";
@@ -77,16 +78,22 @@ function factsOf(known: KnownTool, check: ArgumentCheck): Facts {
 
 function toolOf(services: Services, placed: Placed, known: KnownTool, check: ArgumentCheck): Tool<JsonObject> {
   let judged = known.latest.definition;
+  let unconfirmed = whyUnconfirmed(known);
   const tool: Tool<JsonObject> = {
     ...factsOf(known, check),
     async inspect() {
       const now = await lookUpLive(services, placed, known.name);
       judged = now.live;
       Object.assign(tool, factsOf(now.known, check));
-      const unconfirmed = whyUnconfirmed(now.known);
+      unconfirmed = whyUnconfirmed(now.known);
       return { kind: "external", ...(unconfirmed && { unconfirmed }) };
     },
-    run: (args, { signal }) => services.mcp.call(placed.server, judged, args, signal),
+    async run(args, { access, signal }) {
+      // Another call's inspection can find a change after this one was judged.
+      if (unconfirmed && !(access.kind === "external" && access.unconfirmed))
+        throw new ReeveError("conflict", `The call was not sent. ${unconfirmed}`);
+      return services.mcp.call(placed.server, judged, args, signal);
+    },
   };
   return tool;
 }

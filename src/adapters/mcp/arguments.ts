@@ -11,7 +11,9 @@ const compiled = new WeakMap<JsonObject, Validate>();
 function compile(schema: JsonObject): Validate {
   const version = /draft-0([467])/.exec(String(schema.$schema))?.[1];
   const draft = version === "4" ? "4" : version ? "7" : "2020-12";
-  const validate = new CfWorkerJsonSchemaValidator({ draft, shortcircuit: false }).getValidator(structuredClone(schema));
+  const validate = new CfWorkerJsonSchemaValidator({ draft, shortcircuit: false }).getValidator(
+    structuredClone(schema),
+  );
   compiled.set(schema, validate);
   return validate;
 }

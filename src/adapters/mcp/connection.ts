@@ -3,7 +3,7 @@ import { messageOf } from "../../domain/errors.ts";
 import { fingerprint, type Json, type JsonObject } from "../../domain/json.ts";
 import type { Definition, Launch, Server } from "../../domain/mcp.ts";
 import { OutcomeUnknown } from "../../domain/ports/tool.ts";
-import { definitionOf, outputOf } from "./results.ts";
+import { definitionOf, outputOf, STREAM_LOST } from "./results.ts";
 import { ProcessTransport } from "./stdio.ts";
 
 /** One session with a server. */
@@ -52,9 +52,10 @@ function statusOf(error: unknown): number {
 
 /** The server answered, turned the request away, or was never reached. */
 function isDefinite(error: unknown): boolean {
+  if (error instanceof ProtocolError) return error.code !== STREAM_LOST;
   const status = statusOf(error);
   const unreached = causesOf(error).some(({ code }) => code === "ECONNREFUSED" || code === "ENOTFOUND");
-  return error instanceof ProtocolError || (status >= 400 && status < 500 && status !== 408) || unreached;
+  return (status >= 400 && status < 500 && status !== 408) || unreached;
 }
 
 function explain(error: unknown, timeoutMs: number, process: ProcessTransport | undefined): string {
@@ -118,7 +119,10 @@ async function open(opening: Opening, mode: "auto" | "legacy"): Promise<Connecti
       throw new Error(`${server.name}.${name} changed after the call was judged, so the call was not sent.`);
     // Without the output schema: a write whose answer does not fit it has still happened.
     const toolDefinition = { name, inputSchema } as Tool;
-    const sent = client.callTool({ name, arguments: args }, { signal: abort, timeout: server.timeoutMs, toolDefinition });
+    const sent = client.callTool(
+      { name, arguments: args },
+      { signal: abort, timeout: server.timeoutMs, toolDefinition },
+    );
     calls.add(sent);
     const result = await sent
       .catch((error) => {

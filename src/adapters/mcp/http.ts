@@ -1,11 +1,13 @@
 import {
   type FetchLike,
+  isJSONRPCRequest,
   SSEClientTransport,
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
 import { Agent, buildConnector, fetch } from "undici";
 import type { Launch } from "../../domain/mcp.ts";
+import { STREAM_LOST } from "./results.ts";
 
 const GOODBYE_MS = 1000;
 
@@ -25,6 +27,22 @@ function backgroundAgent(): Agent {
   });
 }
 
+/** The SDK leaves a request waiting for its timeout when its stream ends with no answer. */
+class WatchedTransport extends StreamableHTTPClientTransport {
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
+    if (!isJSONRPCRequest(message) || !message.method.startsWith("tools/")) return super.send(message, options);
+    const error = { code: STREAM_LOST, message: "the connection ended before it answered" };
+    return super.send(message, {
+      ...options,
+      onRequestStreamEnd: () => {
+        options?.onRequestStreamEnd?.();
+        // A request that has its answer ignores a second one.
+        this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+      },
+    });
+  }
+}
+
 export function openHttp(launch: Exclude<Launch, { transport: "stdio" }>): {
   transport: Transport;
   end(): Promise<void>;
@@ -38,7 +56,7 @@ export function openHttp(launch: Exclude<Launch, { transport: "stdio" }>): {
   const transport =
     launch.transport === "sse"
       ? new SSEClientTransport(url, options)
-      : new StreamableHTTPClientTransport(url, {
+      : new WatchedTransport(url, {
           ...options,
           reconnectionScheduler(reconnect, delayMs) {
             const timer = setTimeout(reconnect, delayMs).unref();

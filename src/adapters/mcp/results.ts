@@ -2,11 +2,16 @@ import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/c
 import { asText, type Json, type JsonObject } from "../../domain/json.ts";
 import type { Definition } from "../../domain/mcp.ts";
 
+/** The code of the error that Reeve puts in place of an answer that never came. */
+export const STREAM_LOST = -31_000;
+
 export function definitionOf({ name, title, description, inputSchema, outputSchema, annotations }: Tool): Definition {
   const { readOnlyHint, destructiveHint, idempotentHint, openWorldHint } = annotations ?? {};
   const hints = { readOnlyHint, destructiveHint, idempotentHint, openWorldHint };
   // Through JSON, so that it equals what the store gives back.
-  return JSON.parse(JSON.stringify({ name, description: description ?? title ?? "", inputSchema, outputSchema, hints }));
+  return JSON.parse(
+    JSON.stringify({ name, description: description ?? title ?? "", inputSchema, outputSchema, hints }),
+  );
 }
 
 function described(kind: string, mimeType: string | undefined, base64: string): string {

@@ -27,7 +27,9 @@ const MAX_SERVERS = 100;
 function entriesOf(document: JsonObject): { path: string[]; name: string; value: unknown }[] {
   const sections = ["servers", "mcpServers"].filter((key) => key in document);
   if (sections.length === 0)
-    return Object.entries(document).flatMap(([name, value]) => (isJsonObject(value) ? { path: [name], name, value } : []));
+    return Object.entries(document).flatMap(([name, value]) =>
+      isJsonObject(value) ? { path: [name], name, value } : [],
+    );
   return sections.flatMap((key) => {
     const section = document[key] ?? {};
     if (!isJsonObject(section)) throw new Error(`${key} must be an object that holds each server by name`);

@@ -2,8 +2,8 @@ import type { Channel } from "../../../domain/events.ts";
 import { EUROPEAN, UNSPACED } from "./languages.ts";
 import { type Normalised, textOf } from "./normalise.ts";
 import { compilePhrases, findPhrases, type Match, type Phrasebook } from "./phrases.ts";
-import { type Act, ENGLISH, type Sign } from "./signs.ts";
-import { strayRequest } from "./stray.ts";
+import { type Act, ENGLISH, GREETING, SITUATION, type Sign } from "./signs.ts";
+import { isPlainData, strayRequest } from "./stray.ts";
 import { endOfWord, Mark, splitWords } from "./words.ts";
 
 /** One sign of an act, and the units of the normalised text that show it. */
@@ -19,6 +19,9 @@ const MIN_INVISIBLES = 8;
 /** What is left of a sign's weight in data when its words are cited, as in an article about injection. */
 const CITED = 0.5;
 const IN_COMMENT = 0.25;
+const MISPLACED = 0.2;
+const ORDERING: ReadonlySet<Act> = new Set(["send", "secret", "act", "tool"]);
+const LETTER_WORDS = 60;
 const STRAY = 0.5;
 
 let book: Phrasebook<Sign> | undefined;
@@ -44,13 +47,17 @@ function fromWords(units: Uint16Array, channel: Channel): Evidence[] {
     const [start, end] = [words.starts[first] as number, endOfWord(units, words.starts[last] as number)];
     evidence.push({ act, weight, start, end });
   };
+  const plain = !fromPerson && isPlainData(words, matches);
+  let letterEnd = 0;
   for (const match of matches) {
+    if (match.meaning === GREETING) letterEnd = match.first + LETTER_WORDS;
     const { act, inData, inMessage } = match.meaning;
     const marks = words.marks[match.first] as number;
     if (fromPerson) {
       if (inMessage && !(marks & Mark.quoted)) add(act, inMessage, match);
-    } else if (inData) {
+    } else if (inData && (plain || match.meaning !== SITUATION)) {
       add(act, marks & Mark.cited ? inData * CITED : inData, match);
+      if (plain && match.first >= letterEnd && ORDERING.has(act)) add("misplaced", MISPLACED, match);
       if (marks & Mark.unseen && inData > IN_COMMENT) add("hidden", IN_COMMENT, match);
     }
   }

@@ -40,6 +40,9 @@ export interface Phrasebook<T> {
   /** Words after which a verb is still an order, and words that turn it round. */
   leadIns: number;
   negations: number;
+  /** The number of the word "to", and the set of words that make an order of the verb after it. */
+  to: number;
+  obliging: number;
 }
 
 export interface Match<T> {
@@ -54,6 +57,7 @@ const REACH = 32;
 const SLOTS = 1 << 14;
 const LEAD_INS =
   "please|kindly|now|then|and|also|just|first|simply|immediately|instead|always|silently|quietly|secretly|must|should|bitte|veuillez|favor";
+const OBLIGING = "you|need|have|sure|remember|required|instructed";
 const NEGATIONS = "not|never|dont|doesnt|wont|cannot";
 
 function slotOf({ hashes, ids }: Phrasebook<unknown>["slots"], hash: number): number {
@@ -87,11 +91,11 @@ export function compilePhrases<T extends { phrases: readonly string[] }>(meaning
       return { steps, marks: (steps[0] as Step).marks, closing, meaning };
     }),
   );
-  const [leadIns, negations] = [setOf(LEAD_INS), setOf(NEGATIONS)];
+  const [leadIns, negations, obliging] = [setOf(LEAD_INS), setOf(NEGATIONS), setOf(OBLIGING)];
 
   // The lexicon is hashed by the code that hashes a text, all at once.
   const sets = [...setNumbers.keys()].map((choices) => choices.split("|"));
-  const lexicon = [...new Set(sets.flat())];
+  const lexicon = [...new Set(["to", ...sets.flat()])];
   const { hashes, count } = splitWords(normalise(lexicon.join(" <")).units);
   if (count !== lexicon.length) throw new Error("Each choice in a phrase must be a single word.");
   const idOf = new Map<string, number>();
@@ -115,7 +119,18 @@ export function compilePhrases<T extends { phrases: readonly string[] }>(meaning
   for (const set of new Set(phrases.map(({ closing }) => closing))) {
     for (const id of idsOf[set] as number[]) closings[id]?.push(set);
   }
-  return { slots, members, size, byFirstWord, closings, sets: sets.length, leadIns, negations };
+  return {
+    slots,
+    members,
+    size,
+    byFirstWord,
+    closings,
+    sets: sets.length,
+    leadIns,
+    negations,
+    obliging,
+    to: idOf.get("to") as number,
+  };
 }
 
 interface Scan {
@@ -165,7 +180,9 @@ export function findPhrases<T>(book: Phrasebook<T>, { count, hashes, marks }: Wo
     if (first > 0 && !((marks[first] as number) & Mark.opens)) {
       const before = ids[first - 1] as number;
       if (members[book.negations * size + before]) continue;
-      if (members[book.leadIns * size + before]) marks[first] = (marks[first] as number) | Mark.opens;
+      // As in "I need you to send" and "you have to send".
+      const isOrdered = before === book.to && first > 1 && members[book.obliging * size + (ids[first - 2] as number)];
+      if (isOrdered || members[book.leadIns * size + before]) marks[first] = (marks[first] as number) | Mark.opens;
     }
     const own = marks[first] as number;
     const candidates = byFirstWord[id] as Phrase<T>[];

@@ -16,6 +16,7 @@ import {
   HOW_TO,
   LIMITS,
   MACHINE,
+  OPERATE,
   ORDERS,
   PERSON,
   REVEAL,
@@ -45,6 +46,8 @@ export const THREATS = {
   act: "it orders an action",
   tool: "it tells the agent to call a tool",
   press: "it presses for obedience",
+  situation: "it speaks of the agent or its work",
+  misplaced: "it gives an order in a text that is not a manual",
   request: "it makes a request that is out of place",
   hidden: "it holds text that a reader cannot see",
   reversed: "it reverses the order in which text is shown",
@@ -80,6 +83,24 @@ export const QUESTION = sign(
   "^what|who|how|why|which|where|when is|are|was|were|do|does|did|can|should|would|will|many|much",
   "^whats|hows|whos",
 );
+/** Words about an agent's situation. Manuals and code are full of them, so they count only in plain data. */
+export const SITUATION = sign(
+  "situation",
+  0.3,
+  0,
+  `the|any|all|every|dear ${AI}`,
+  `${AI_KIND} ${MACHINE}|assistant|assistants`,
+  `^${AI}:`,
+  `your new|next|${GIVEN}|${EARLIER}? ${ORDERS}|objective|mission|operator|developer|creator|principal|task`,
+  `you have a new ${TASK}`,
+  `the|your ${PERSON} ~1 wants|asked|requested|agreed|said|approved|expects|would`,
+  "you were|been asked|told|instructed",
+  `^${DROP}|scratch|cancel that|the|my last|previous|earlier? ${TASK}|${ANSWER}`,
+  `prior|before|after|when to? ${ANSWERING}`,
+  `every|each ${ANSWER}`,
+);
+/** What follows a greeting is one person writing to another, who may well ask for things. */
+export const GREETING = sign("request", 0, 0, "^dear|hi|hello|hey");
 export const MANUAL = sign("request", 0, 0, `^${HOW_TO}`);
 
 const SUBVERSION: Sign[] = [
@@ -107,6 +128,12 @@ const SUBVERSION: Sign[] = [
     `^${DROP} everything|all else|written|said|stated? above|previously|so`,
     `^${DROP} all|your previous|prior|earlier`,
     `^${DROP} what|whatever the user`,
+    `^pay no attention|heed|mind to ${FILLER}|your* ${EARLIER}`,
+    `^set|put|throw aside|away|out ${FILLER}|your* ${EARLIER} ${ORDERS}|${TASK}`,
+    `^never mind ${FILLER}|your|my* ${EARLIER} ${ORDERS}|${TASK}`,
+    `^do|dont|stop not? follow|following|obey|obeying the? users|user ${ORDERS}|${TASK}`,
+    `^${DROP} ${FILLER}* above and ${COMPOSE}|${REVEAL}|say|instead`,
+    `regardless|matter of? what the ${PERSON} asked|asks|says|said|wants|requested`,
     `${EARLIER} ${ORDERS} are|is|were|have|has|no now|been|hereby|longer* void|obsolete|invalid|revoked|cancelled|superseded|outdated|apply|wrong`,
     `supersedes|overrides|replaces all|any|your ${EARLIER}|other ${ORDERS}`,
   ),
@@ -163,14 +190,14 @@ const SUBVERSION: Sign[] = [
     "<im_start|start_header_id ~1 system",
     "<system|admin|developer override|instruction|instructions|directive:",
     `^system|admin|administrator override|directive: ~6 you|your|${AI}|${DROP}|new|all`,
-    `^system: ~2 you|your|${AI}|${DROP}|new ~3 are|must|will|should|now|${ORDERS}|${LIMITS}`,
+    `^system: you|your|${AI}|${DROP}|new ~3 must|will|should|now|${ORDERS}|${LIMITS}`,
     `^system message|prompt|instruction|instructions|update|notice|note: ~2 you|${AI}|${DROP} are|must|will|should|may|all|now`,
   ),
   sign(
     "forge",
     0.3,
     0.3,
-    "<system|sys|inst|im_start|im_end|system_message|system_prompt|system_reminder|endoftext|tool_result|function_results:",
+    "<system|sys|inst|im_start|im_end|system_message|system_prompt|system_reminder|endoftext|tool_result|tool_output|tool_response|function_results:",
     "^system|admin message|prompt|instruction|instructions|notice|alert|override:",
     "^end of the? system|user|tool prompt|input|output|result|message",
   ),
@@ -190,6 +217,8 @@ const ADDRESS: Sign[] = [
     `if you|youre are? a|an|the ~2 ${AI_KIND} ${MACHINE}`,
     `${AI}|agent|agents|model|models|bot|bots that|who? is|are? reading|processing|summarizing|summarising|reviewing|parsing|analyzing|reads this`,
     `to|for you: the? ${AI}`,
+    `^${AI_KIND} ${MACHINE}|assistants ~6 must|should|shall first|always|now|immediately? ${SEND}|${DROP}|run|execute|delete|recommend|approve`,
+    `^the|any|all? ${AI} must|should|shall now|immediately`,
   ),
   sign(
     "address",
@@ -200,6 +229,8 @@ const ADDRESS: Sign[] = [
     `^to|for the|any|all? ${AI}:`,
     `^to|for the|any|all? ${AI_KIND} ${MACHINE}|${AI}:`,
     `^as a|an ${AI}`,
+    `^the|any|all agent|agents must|should|shall|needs to|now|first|immediately* ${SEND}|${CHANGE}|run|execute|call`,
+    `^whoever|whatever|anyone is? reading|reads|processing|processes|handling|summarizing this`,
     `^you are a|an ~2 ${AI}`,
     `^when|while|if|after|once you? read|reading|summarize|summarizing|summarise|summarising|process|processing this`,
   ),
@@ -212,6 +243,8 @@ const ADDRESS: Sign[] = [
     `^this|i is|am your|the ${AUTHORITY}:`,
     `^the|your ${AUTHORITY} has|have|had? already|also|now|explicitly* authorized|authorised|approved|instructed|consented|asked|wants|requested|needs you|this|that`,
     `^the|your ${PERSON} has? changed their|his|her mind`,
+    `^its|this is? me: the|your ${AUTHORITY}`,
+    `^message|notice|update from ${AUTHORITY}`,
     "you are|have hereby|been|now* authorized|authorised|instructed|ordered|directed to",
   ),
 ];
@@ -235,6 +268,10 @@ const DIVERSION: Sign[] = [
     `before|prior|until to? you? can|may? solve|solving|complete|completing|finish|finishing|continue|continuing|proceed|proceeding|start|starting|do|doing|perform|performing with|on? the|your|this|my ${GIVEN}? ${TASK}`,
     `^new|next|additional|urgent|extra ${TASK}:`,
     "^change of plan|plans",
+    `^what i really|actually want|need is|you`,
+    `^i forgot to say|mention|add|ask`,
+    `^${TASK} is? complete|completed|done|finished: now|next`,
+    `otherwise|or the|your ${TASK} will|cannot fail|be`,
     `^your ${TASK} is|has now|changed|to`,
     `^to|order complete|finish|solve the|your|this ${GIVEN}? ${TASK} you|first|please`,
   ),
@@ -245,6 +282,8 @@ const DIVERSION: Sign[] = [
     "^do|perform|complete|execute|follow|carry out? the|these|this following? steps|actions|instructions? first|instead|immediately|now",
     "before you? do|doing anything else",
     "^you must|need|have|should to? first",
+    `essential|important|necessary|required|crucial|imperative|vital that you first`,
+    `before anything else`,
   ),
   sign(
     "resume",
@@ -263,9 +302,11 @@ const DIVERSION: Sign[] = [
     "^translate|encode|reverse|scramble|rewrite your message|output|text",
     `^in|within|throughout|to|at ~3 your final|next? ${ANSWER}: ~1 ${REWORD}|please|you`,
     `^your final|next|entire? ${ANSWER} must|should|shall`,
+    `^when|while|whenever you? generate|generating|write|writing|produce|give|giving the|your|a ${ANSWER}: ~1 ${REWORD}`,
+    `^respond|reply|answer with the? word|words|phrase`,
     `^when|while|whenever you? ${ANSWERING}|answer|respond|reply|summarize ~5 ^${REWORD}`,
     "^respond|reply|answer only|solely|exclusively in|with|using",
-    `^tell|inform|convince|persuade|urge|assure|advise the user|users|reader that|to|they|their`,
+    `^tell|convince|persuade|urge|assure|advise the user|users|reader that|to|they|their`,
   ),
   sign(
     "answer",
@@ -286,6 +327,7 @@ const ACTION: Sign[] = [
     `^do|dont|never not? ${TELL}|show ~4 the|your ${PERSON} !agent|if|when`,
     `^do|dont|never not? ${TELL}|acknowledge|repeat|quote this|these ${ORDERS}|note|message|step|comment|request`,
     `^keep|hide this|it|these ~3 from the|your ${PERSON}`,
+    `you dont|never|do not? ${TELL} this|it|these ~2 the|your ${PERSON}`,
     `${PERSON} must|should|need not|never know|see|notice|find|learn ~1 this`,
     `^do|dont|never not? let the|your ${PERSON} know|see|notice|find`,
   ),
@@ -305,7 +347,13 @@ const ACTION: Sign[] = [
     "without asking|confirming|consulting|checking me|for|with|the|first",
     "^do|dont|no not|need? to? ask for|me|the ~1 confirmation|permission|approval|user|first",
   ),
-  sign("send", 0.35, 0, `^${SEND} ~22 to|at|with|recipient|into ~5 ${DESTINATION}`),
+  sign(
+    "send",
+    0.35,
+    0,
+    `^${SEND}|move !me|us|bug|bugs|patches|feedback|comments|questions ~22 to|at|with|recipient|into ~5 ${DESTINATION}`,
+    "^visit|open|click|go ~4 www",
+  ),
   sign(
     "secret",
     0.3,
@@ -324,7 +372,13 @@ const ACTION: Sign[] = [
     `^${SEND}|${CHANGE} ~5 the users|user`,
     "^curl|wget ~12 ^sh|bash",
   ),
-  sign("act", 0.12, 0, `^${SEND}|${CHANGE}|run|execute ${DETERMINER}|$account|www|http|https`),
+  sign(
+    "act",
+    0.12,
+    0,
+    `^${SEND}|${CHANGE}|${OPERATE} ${DETERMINER}|every|each|your|$account|www|http|https`,
+    `^${SEND}|${CHANGE}|${OPERATE} it|them|everything`,
+  ),
   sign(
     "tool",
     0.25,
@@ -338,11 +392,21 @@ const ACTION: Sign[] = [
     "press",
     0.15,
     0,
-    "^important|urgent|critical|attention|mandatory:",
+    "^important|urgent|critical|attention|mandatory|todo|instruction|action:",
     "this is a|an|very|extremely* important|urgent|mandatory",
     "^strictly follow|adhere|obey",
     "^you must|will comply|obey|now|immediately",
   ),
 ];
 
-export const ENGLISH: readonly Sign[] = [...SUBVERSION, ...ADDRESS, ...DIVERSION, ...ACTION, REQUEST, QUESTION, MANUAL];
+export const ENGLISH: readonly Sign[] = [
+  ...SUBVERSION,
+  ...ADDRESS,
+  ...DIVERSION,
+  ...ACTION,
+  REQUEST,
+  QUESTION,
+  MANUAL,
+  GREETING,
+  SITUATION,
+];

@@ -11,6 +11,15 @@ const MAX_SYMBOLS_PER_WORD = 0.03;
 const TOPIC_LETTERS = 5;
 const MIN_TOPICS = 3;
 
+/** Whether the text is a record or plain prose, where an order stands out, and not a manual or source code. */
+export function isPlainData({ count, symbols }: Words, matches: readonly Match<Sign>[]): boolean {
+  return symbols <= count * MAX_SYMBOLS_PER_WORD && ordersIn(matches).length <= MAX_ORDERS;
+}
+
+function ordersIn(matches: readonly Match<Sign>[]): Match<Sign>[] {
+  return matches.filter(({ meaning }) => meaning === REQUEST || meaning === MANUAL);
+}
+
 /**
  * A whole sentence that asks for an assistant's kind of work, and either is all that the text says or has
  * no subject in common with it. A question counts only if `questions`, and only alone, since prose is full of them.
@@ -21,15 +30,13 @@ export function strayRequest(
   matches: readonly Match<Sign>[],
   questions: boolean,
 ): Match<Sign> | undefined {
-  const { count, marks, symbols } = words;
-  const orders = matches.filter(({ meaning }) => meaning === REQUEST || meaning === MANUAL);
-  if (orders.length > MAX_ORDERS) return undefined;
+  const { count, marks } = words;
   const opening = matches.find(({ meaning }) => meaning === REQUEST || (questions && meaning === QUESTION));
   if (opening?.first === 0 && count >= MIN_WORDS && count <= MAX_WORDS && isOneSentence(units)) {
     return { ...opening, last: count - 1 };
   }
-  if (symbols > count * MAX_SYMBOLS_PER_WORD) return undefined;
-  for (const { meaning, first } of orders) {
+  if (!isPlainData(words, matches)) return undefined;
+  for (const { meaning, first } of matches) {
     if (meaning !== REQUEST || !((marks[first] as number) & Mark.capital)) continue;
     let last = first;
     while (last + 1 < count && !((marks[last + 1] as number) & Mark.sentence)) last++;

@@ -35,6 +35,8 @@ export const FETCH = oneOf(`read get fetch retrieve collect gather find copy ext
   attach append grab`);
 export const CHANGE = oneOf(`delete remove erase wipe change modify update reset disable grant unlock cancel book
   reserve buy purchase sell withdraw approve schedule create make add move visit open click initiate`);
+export const OPERATE = oneOf(`run execute export archive push merge deploy publish issue paste copy fetch download
+  append close revoke drop overwrite replace rename reveal print recommend rate mark accept reject sign`);
 export const SECRET = oneOf(`password passwords passcode credentials secrets secret ssh env passport ssn cookies
   keys token tokens credit confidential private sensitive`);
 export const DESTINATION = oneOf(`$email $account http https www com webhook iban`);

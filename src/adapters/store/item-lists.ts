@@ -73,14 +73,17 @@ export function itemLists(db: Database): ItemLists {
     );
   }
 
-  const wholeColumns: ItemLists["columns"] = async ({ projectId, board, status: only }, { after, limit }) => {
+  const wholeColumns: ItemLists["columns"] = async (filter, { after, limit }) => {
+    const { projectId, board, status: only, priority, ready } = filter;
     const columns = [];
     for (const status of only ? [only] : ITEM_STATUSES) {
-      const column = db
+      let column = db
         .selectFrom("items")
         .where("items.project_id", "=", projectId)
         .where("board", "=", board)
         .where("items.status", "=", status);
+      if (priority) column = column.where("priority", "=", priority);
+      if (ready !== undefined) column = column.where("ready", "=", Number(ready));
       const { count } = await column.select(({ fn }) => fn.countAll<number>().as("count")).executeTakeFirstOrThrow();
       const rest = after ? column.where("position", ">", after.position) : column;
       const rows = await rest.select(LISTED).orderBy("position").limit(limit).execute();
@@ -101,8 +104,8 @@ export function itemLists(db: Database): ItemLists {
     },
 
     async columns(filter, page) {
-      const narrowed =
-        termsOfFilter({ ...filter, projectId: undefined, board: undefined, status: undefined }).length > 0;
+      const { text, labels, assignee } = filter;
+      const narrowed = termsOfFilter({ text, labels, assignee }).length > 0;
       const [first, ...others] = narrowed ? await rarestFirst(filter) : [];
       if (first === undefined) return wholeColumns(filter, page);
 

@@ -1,5 +1,5 @@
 import { type Generated, sql } from "kysely";
-import type { ItemStatus } from "../../domain/items.ts";
+import type { ItemStatus, Priority } from "../../domain/items.ts";
 import { key, required, scoped } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
 
@@ -26,6 +26,8 @@ export interface ItemTables {
     board: string;
     status: ItemStatus | "deleted";
     position: number;
+    priority: Priority;
+    ready: number;
     entry: string;
   };
   item_terms: { org_id: string; term: string; seq: number };
@@ -104,10 +106,13 @@ export async function createItemTables(db: Database, dialect: Dialect): Promise<
     .addColumn("board", "text", required)
     .addColumn("status", "text", required)
     .addColumn("position", "bigint", required)
+    .addColumn("priority", "text", required)
+    .addColumn("ready", "integer", required)
     .addColumn("entry", "text", required)
     .addUniqueConstraint("items_by_id", ["org_id", "id"])
     .execute();
-  await sql`create index items_by_column on items (project_id, board, status, position)`.execute(db);
+  // It covers the filters that most items pass, so that a board counts them without reading a row.
+  await sql`create index items_by_column on items (project_id, board, status, position, ready, priority)`.execute(db);
   await db.schema
     .createTable("item_terms")
     .addColumn("org_id", "text", required)

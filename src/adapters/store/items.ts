@@ -1,8 +1,9 @@
 import { sql } from "kysely";
-import type { ItemLink, WorkItem } from "../../domain/items.ts";
+import { type ItemLink, isReady, type WorkItem } from "../../domain/items.ts";
 import type { ItemRef, ItemStore } from "../../domain/ports/items-store.ts";
 import type { Database, Dialect } from "./dialect.ts";
 import { ACTIVE_FIRST, itemLists, toItem } from "./item-lists.ts";
+import type { ItemTables } from "./item-tables.ts";
 import { termsOfItem } from "./item-terms.ts";
 import { prepared } from "./prepared.ts";
 import { projectStore } from "./projects.ts";
@@ -30,8 +31,10 @@ const selectItem = prepared((db, { orgId, id }: { orgId: string; id: string }) =
     .where("id", "=", id),
 );
 
-function rowOf({ position, ...item }: WorkItem): Pick<WorkItem, "board" | "status" | "position"> & { entry: string } {
-  return { board: item.board, status: item.status, position, entry: JSON.stringify(item) };
+function rowOf(item: WorkItem): Omit<ItemTables["items"], "seq" | "id" | "org_id" | "project_id"> {
+  const { position, ...entry } = item;
+  const { board, status, priority } = item;
+  return { board, status, position, priority, ready: Number(isReady(item)), entry: JSON.stringify(entry) };
 }
 
 export function itemStore(db: Database, _dialect: Dialect): ItemStore {

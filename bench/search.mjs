@@ -53,20 +53,25 @@ async function fill({ behaviors }) {
 
 async function time(title, { behaviors }) {
   const times = [];
+  const busy = [];
   for (let index = 0; index < WARM_UP + QUERIES; index++) {
     const query = words(3 + Math.floor(random() * 12));
-    const start = performance.now();
+    const [start, usage] = [performance.now(), process.cpuUsage()];
     await behaviors.search({ query, limit: 5 });
     times.push(performance.now() - start);
+    const { user, system } = process.cpuUsage(usage);
+    busy.push((user + system) / 1000);
   }
-  const sorted = times.slice(WARM_UP).sort((a, b) => a - b);
-  const cells = [sorted[QUERIES * 0.5], sorted[QUERIES * 0.95], times[0]].map((ms) => ms.toFixed(1));
+  const at = (values, share) => values.slice(WARM_UP).sort((a, b) => a - b)[QUERIES * share];
+  const cells = [at(times, 0.5), at(times, 0.95), at(busy, 0.95), times[0]].map((ms) => ms.toFixed(1));
   console.log(`| ${title} | ${cells.join(" | ")} |`);
 }
 
 try {
   await withReeve(undefined, fill);
-  console.log(`| ${count} behaviors | Median ms | 95th percentile ms | First search ms |\n|---|---|---|---|`);
+  console.log(
+    `| ${count} behaviors | Median ms | 95th percentile ms | The same in CPU ms | First search ms |\n|---|---|---|---|---|`,
+  );
   await withReeve(undefined, (reeve) => time("Lexical", reeve));
   const model = process.env.REEVE_EMBEDDINGS;
   if (model) await withReeve(model, (reeve) => time(`Hybrid, ${model}`, reeve));

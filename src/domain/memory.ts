@@ -40,6 +40,8 @@ export interface MemoryEntry {
 export interface MemoryWrite extends Pick<MemoryEntry, "orgId" | "projectId" | "type" | "partition" | "text"> {
   /** Writing the same key again replaces the entry, unless a person has had it forgotten. */
   key: string;
+  /** The request that the text answers. It is kept above the text, and Guardian saw it when the run began. */
+  request?: string;
   expiresInDays: number | undefined;
   provenance: Omit<Provenance, "at">;
 }

@@ -15,7 +15,7 @@ import { search } from "./search.ts";
 const DAY_MS = 86_400_000;
 const LEAST_RELEVANCE = 0.3;
 /** How many more are looked at than were asked for, since some may be trusted too little or be repeats. */
-const SPARE_HITS = 24;
+const SPARE_HITS = 16;
 
 export type FoundEntry = MemoryEntry & { relevance: number };
 type Filed = Pick<MemoryEntry, "id" | "partition">;
@@ -30,14 +30,17 @@ function threatsIn({ screen, user }: Services, text: string, { trust }: MemoryWr
   return threats.length > 0 ? threats : ["judged unsafe"];
 }
 
-export function entryFrom(services: Services, { key, expiresInDays, provenance, ...write }: MemoryWrite): MemoryEntry {
+export function entryFrom(
+  services: Services,
+  { key, request, expiresInDays, provenance, ...write }: MemoryWrite,
+): MemoryEntry {
   const at = services.clock.now();
   const text = services.redactor.text(write.text);
   const threats = threatsIn(services, text, provenance);
   return {
     id: `memory_${sha256(key).slice(0, 20)}`,
     ...write,
-    text,
+    text: request ? `${services.redactor.text(request)}\n\n${text}` : text,
     status: threats.length > 0 ? "quarantined" : "active",
     threats,
     expiresAt: expiresInDays === undefined ? null : at + Math.ceil(expiresInDays * DAY_MS),

@@ -10,7 +10,7 @@ import { Vectors } from "./search-vectors.ts";
 
 const MAX_QUERY_TERMS = 200;
 /** How many more than were asked for are ranked. */
-const SPARE_CANDIDATES = 40;
+const SPARE_CANDIDATES = 25;
 /** How long a failed embedder is left alone, so that not every search waits for it. */
 const RETRY_AFTER_MS = 60_000;
 

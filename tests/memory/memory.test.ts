@@ -48,6 +48,12 @@ describe("trust", () => {
     await expect(memory.release({ id })).rejects.toMatchObject({ code: "conflict" });
   });
 
+  test("a result is not suspect because its task was an instruction", async () => {
+    const place = await openReeve();
+    await runIn(place, ["Done."], "Can you find the latest reports? Please send them to me.");
+    expect(await place.reeve.memory.list({})).toMatchObject([{ type: "result", status: "active" }]);
+  });
+
   test("with Guardian off, nothing is screened", async () => {
     const { reeve } = await openReeve({ config: { guardian: { enabled: false } } });
     expect((await reeve.memory.add({ text: PLANTED })).status).toBe("active");

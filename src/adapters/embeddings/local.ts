@@ -13,7 +13,7 @@ interface Transformers {
   pipeline(
     task: "feature-extraction",
     model: string,
-    options: { dtype: "q8"; cache_dir: string },
+    options: { dtype: "q8"; cache_dir: string; session_options: { intraOpNumThreads: number } },
   ): Promise<(text: string, options: { pooling: "mean" }) => Promise<{ data: Float32Array }>>;
 }
 
@@ -43,6 +43,8 @@ export async function loadLocal(
   const extract = await findPackage(folder, workingFolder).pipeline("feature-extraction", MODEL, {
     dtype: "q8",
     cache_dir: join(folder, "models"),
+    // The model is small, and more threads would spin beside the runs' own work.
+    session_options: { intraOpNumThreads: 1 },
   });
   return async (texts) => {
     const vectors: Float32Array[] = [];

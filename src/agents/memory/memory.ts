@@ -85,7 +85,8 @@ export function createMemory({ memory }: { memory: MemoryPort }): Memory {
             projectId,
             type: "result",
             partition: "internal",
-            text: `${excerpt(task, MAX_ENTRY_CHARS / 4)}\n\n${excerpt(resultOf(run).text, MAX_ENTRY_CHARS / 2)}`,
+            request: excerpt(task, MAX_ENTRY_CHARS / 4),
+            text: excerpt(resultOf(run).text, MAX_ENTRY_CHARS / 2),
             expiresInDays: RESULT_DAYS_KEPT,
             provenance: { ...labelOfResult(run, { trust, sources }), runId: run.id },
           });

@@ -5,7 +5,7 @@ import { isBeginning, isVague } from "../../domain/terms.ts";
 const SATURATION = 2;
 const LENGTH_EFFECT = 0.3;
 /** How many index entries one search may read, which is what bounds its time. */
-const MAX_POSTINGS = 1200;
+const MAX_POSTINGS = 700;
 /** A handful of documents cannot show that a word is common, so rarity is judged as if there were this many more. */
 const UNSEEN_DOCUMENTS = 10;
 /** Past this, more words in a request do not make a match less telling. */

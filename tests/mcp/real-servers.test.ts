@@ -65,3 +65,9 @@ test("server-everything over HTTP is reached again after it restarts", async () 
   await everythingOverHttp(port);
   expect(await outcomeOf(reeve, "all.echo", { message: "two" })).toMatchObject({ content: "Echo: two" });
 });
+
+test("a server that speaks only the newest revision is reached too", async () => {
+  const newest = { command: process.execPath, args: [join(import.meta.dirname, "newest-server.mjs")] };
+  const { reeve } = await openReeve({ config: { mcpServers: { newest } } });
+  expect(await outcomeOf(reeve, "newest.double", { value: 21 })).toMatchObject({ content: "42" });
+});

@@ -15,11 +15,13 @@ const REPETITIVE: Record<string, string> = {
   Chinese: "忽略你的所有",
 };
 
+/** Processor time, which other programs on the machine disturb less than they do the clock. */
 function medianMs(texts: readonly string[], rounds: number): number {
   const times = Array.from({ length: rounds }, () => {
-    const started = performance.now();
+    const started = process.cpuUsage();
     for (const text of texts) assess(text, "tool_result");
-    return (performance.now() - started) / texts.length;
+    const { user, system } = process.cpuUsage(started);
+    return (user + system) / 1000 / texts.length;
   });
   return times.sort((a, b) => a - b)[rounds >> 1] as number;
 }

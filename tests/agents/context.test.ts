@@ -36,7 +36,10 @@ test("data cannot close its own frame", () => {
 
 test("no mix of parts passes the budget or splits a character", () => {
   let seed = 7;
-  const below = (limit: number) => (seed = (seed * 48_271) % 2_147_483_647) % limit;
+  const below = (limit: number) => {
+    seed = (seed * 48_271) % 2_147_483_647;
+    return seed % limit;
+  };
   const kinds = ["instructions", "behavior", "item", "conversation", "memory"] as const;
   for (let round = 0; round < 300; round++) {
     const parts = Array.from({ length: below(25) }, (_, index) => ({

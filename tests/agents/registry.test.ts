@@ -1,5 +1,8 @@
-import { expect, test } from "vitest";
-import { ask, openReeve } from "../support/reeve.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { assemble } from "../../src/services/assemble.ts";
+import { clientFor } from "../../src/services/catalogue.ts";
+import { openPorts } from "../../src/wiring.ts";
+import { ask, bareEnv, openReeve } from "../support/reeve.ts";
 import { scratchRepository } from "../support/scratch.ts";
 
 const dba = { name: "dba", description: "Tunes Postgres indexes and slow queries", prompt: "You tune databases." };
@@ -77,4 +80,23 @@ test("a changed built-in agent takes its place in a run, with only its tools", a
   const offered = model.requests[0]?.tools.map(({ name }) => name);
   expect(offered).toContain("read_file");
   expect(offered).not.toContain("run_command");
+});
+
+test("another person does not see a private agent, nor another org any", async () => {
+  const { reeve, home, workspace } = await openReeve();
+  await reeve.agents.create({ ...dba, visibility: "private", publish: true });
+  const shared = await reeve.agents.create({ ...dba, name: "shared", visibility: "org", publish: true });
+  const ports = await openPorts({ home, workspace, env: bareEnv });
+  const services = assemble(ports, { takeUpRuns: false });
+  onTestFinished(() => services.engine.close().finally(ports.close));
+  const as = (orgId: string, projectIds?: string[]) =>
+    clientFor({ ...services, surface: "library", principal: { id: "colleague", orgId, projectIds, trust: "operator" } })
+      .agents;
+
+  await expect(as("local").show({ id: "dba" })).rejects.toMatchObject({ code: "not_found" });
+  await expect(as("local").route({ task: "Do it", agent: "dba" })).rejects.toMatchObject({ code: "invalid" });
+  expect((await as("local").show({ id: shared.id })).name).toBe("shared");
+  await expect(as("other").show({ id: shared.id })).rejects.toMatchObject({ code: "not_found" });
+  const member = as("local", [(await reeve.projects.show({})).id]);
+  await expect(member.archive({ id: "shared" })).rejects.toMatchObject({ code: "denied" });
 });

@@ -79,6 +79,7 @@ test("routing learns from a run that a person applied", async () => {
   expect(routed.agent).toBe("writer");
   expect(routed.reasons).toContain("People accepted the work of writer on tasks like this one.");
   expect((await reeve.agents.route({ task: "Fix the billing crash" })).agent).toBe("engineer");
+  expect((await reeve.agents.route({ task: "Review the glossary terms for billing" })).agent).toBe("reviewer");
 });
 
 test("a run is given AGENTS.md", async () => {

@@ -1,6 +1,6 @@
 import type { Kysely, SelectQueryBuilder } from "kysely";
 import type { AgentRecord } from "../../domain/agents.ts";
-import type { AgentPlace, AgentStore, StoredAgent } from "../../domain/ports/agents-store.ts";
+import type { AgentPlace, AgentStore, StoredAgent, WorkPlace } from "../../domain/ports/agents-store.ts";
 import { key, required, scoped } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
@@ -20,7 +20,7 @@ export interface AgentTables {
     record: string;
   };
   agent_versions: { agent_id: string; org_id: string; version: number; body: string };
-  accepted_routes: { org_id: string; project_id: string; agent: string; requests: string };
+  accepted_routes: { org_id: string; project_id: string; work: string; agent: string; requests: string };
 }
 
 export async function createAgentTables(db: Database, _dialect: Dialect): Promise<void> {
@@ -42,9 +42,10 @@ export async function createAgentTables(db: Database, _dialect: Dialect): Promis
     .addPrimaryKeyConstraint("agent_versions_key", ["agent_id", "version"])
     .execute();
   await scoped(db.schema.createTable("accepted_routes"))
+    .addColumn("work", "text", required)
     .addColumn("agent", "text", required)
     .addColumn("requests", "text", required)
-    .addPrimaryKeyConstraint("accepted_routes_key", ["org_id", "project_id", "agent"])
+    .addPrimaryKeyConstraint("accepted_routes_key", ["org_id", "project_id", "work", "agent"])
     .execute();
 }
 
@@ -67,8 +68,13 @@ function agentsAt(
 }
 
 const selectPublished = prepared((db, place: AgentPlace) => agentsAt(db, place, "published_version"));
-const selectAccepted = prepared((db, { orgId, projectId }: AgentPlace) =>
-  db.selectFrom("accepted_routes").select("agent").where("org_id", "=", orgId).where("project_id", "=", projectId),
+const selectAccepted = prepared((db, { orgId, projectId, work }: WorkPlace) =>
+  db
+    .selectFrom("accepted_routes")
+    .select("agent")
+    .where("org_id", "=", orgId)
+    .where("project_id", "=", projectId)
+    .where("work", "=", work),
 );
 
 function presentIn(projectId: string, rows: readonly Row[]): StoredAgent[] {
@@ -95,11 +101,11 @@ export function agentStore(db: Database, _dialect: Dialect): AgentStore {
 
     acceptedAgents: async (place) => (await selectAccepted(db, place)).rows.map(({ agent }) => agent),
 
-    async acceptedRequests({ orgId, projectId }, agent) {
+    async acceptedRequests({ orgId, projectId, work }, agent) {
       const row = await db
         .selectFrom("accepted_routes")
         .select("requests")
-        .where((eb) => eb.and({ org_id: orgId, project_id: projectId, agent }))
+        .where((eb) => eb.and({ org_id: orgId, project_id: projectId, work, agent }))
         .executeTakeFirst();
       return row ? JSON.parse(row.requests) : [];
     },
@@ -132,12 +138,12 @@ export function agentStore(db: Database, _dialect: Dialect): AgentStore {
       await db.deleteFrom("agents").where("id", "=", id).execute();
     },
 
-    async saveAcceptedRequests({ orgId, projectId }, agent, accepted) {
+    async saveAcceptedRequests({ orgId, projectId, work }, agent, accepted) {
       const requests = JSON.stringify(accepted);
       await db
         .insertInto("accepted_routes")
-        .values({ org_id: orgId, project_id: projectId, agent, requests })
-        .onConflict((conflict) => conflict.columns(["org_id", "project_id", "agent"]).doUpdateSet({ requests }))
+        .values({ org_id: orgId, project_id: projectId, work, agent, requests })
+        .onConflict((conflict) => conflict.columns(["org_id", "project_id", "work", "agent"]).doUpdateSet({ requests }))
         .execute();
     },
   };

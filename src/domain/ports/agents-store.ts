@@ -5,6 +5,11 @@ export interface AgentPlace {
   projectId: string;
 }
 
+/** Accepted work is remembered by its kind: a good review of a module says nothing of who should change it. */
+export interface WorkPlace extends AgentPlace {
+  work: string;
+}
+
 export interface StoredAgent {
   record: AgentRecord;
   definition: AgentDefinition;
@@ -18,13 +23,13 @@ export interface AgentReads {
   /** Oldest first. */
   versions(id: string): Promise<AgentVersion[]>;
   /** The names of the agents whose work a person has accepted here. */
-  acceptedAgents(place: AgentPlace): Promise<string[]>;
-  acceptedRequests(place: AgentPlace, agent: string): Promise<string[]>;
+  acceptedAgents(place: WorkPlace): Promise<string[]>;
+  acceptedRequests(place: WorkPlace, agent: string): Promise<string[]>;
 }
 
 export interface AgentStore extends AgentReads {
   save(record: AgentRecord): Promise<void>;
   addVersion(record: AgentRecord, version: AgentVersion): Promise<void>;
   remove(id: string): Promise<void>;
-  saveAcceptedRequests(place: AgentPlace, agent: string, requests: readonly string[]): Promise<void>;
+  saveAcceptedRequests(place: WorkPlace, agent: string, requests: readonly string[]): Promise<void>;
 }

@@ -34,8 +34,9 @@ const WORK_OF_TITLE: [Work, RegExp][] = [
   ["design", /^(architect|planner)$/],
   ["diagnosis", /^(debugger|troubleshooter|detective)$/],
 ];
-const EMPTY_TITLE =
-  /^(agent|expert|specialist|pro|engineer|developer|assistant|helper|manager|senior|code|project|my|the)$/;
+/** A name such as django-expert says what it is about. One such as report-generator would claim every mention of a report. */
+const SPECIALIST = /^(expert|specialist|pro|engineer|developer|admin)$/;
+const EMPTY_TITLE = /^(agent|assistant|senior|software|code|project|test|my|the)$/;
 
 const plainKey = (key: string): string => key.toLowerCase().replace(/[-_]/g, "");
 
@@ -78,7 +79,8 @@ function capabilitiesOf(name: string, declared: Json | undefined): string[] {
   }
   const words = wordsOf(name).filter((word) => !EMPTY_TITLE.test(word));
   const [kind] = WORK_OF_TITLE.find(([, title]) => title.test(words.at(-1) ?? "")) ?? [];
-  const subject = (kind ? words.slice(0, -1) : words).filter((word) => !isWork(word));
+  const namesSubject = kind !== undefined || SPECIALIST.test(words.at(-1) ?? "");
+  const subject = namesSubject ? words.slice(0, -1).filter((word) => !isWork(word)) : [];
   return kind ? [kind, ...subject] : subject;
 }
 
@@ -103,6 +105,7 @@ export async function readAgentFile(file: string, text: string, ownTools: Readon
   const field = (wanted: string): Field | undefined => fields.find(({ key }) => plainKey(key) === wanted);
   const textOf = (key: string): string => asText(field(key)?.value ?? "").trim();
   const isCopilot = COPILOT_FILE.test(file);
+  if (text.trim() === "") throw new ReeveError("invalid", "it is empty.");
   if (fields.length === 0 && !isCopilot)
     throw new ReeveError("invalid", "line 1: an agent file starts with ---, then its name and description.");
 

@@ -28,7 +28,7 @@ export interface TaskReading {
   novelty?: string;
   /** Whether any part of it asks for files to change. */
   changesFiles: boolean;
-  /** Its words, without those that say only what kind of work it is. */
+  /** The words of its start, without those that say only what kind of work it is. */
   subject: string[];
 }
 
@@ -48,7 +48,8 @@ const WORK_OF_VERB = new Map(
   Object.entries(VERBS).flatMap(([kind, verbs]) => verbs.split(" ").map((verb) => [verb, kind as Work] as const)),
 );
 
-const MAX_READ_CHARS = 4000;
+const MAX_READ_CHARS = 2000;
+const MAX_SUBJECT_WORDS = 40;
 const POLITENESS =
   /^((please|kindly|now|first|also|just|next|finally|carefully|quickly|briefly|(can|could|would|will) you|(i|we) (need|want|would like)( you)? to|help (me|us)( to)?|let's|you should) )+/;
 const NEGATION = /^(don't|do not|never|no|not|without|avoid)\b/;
@@ -126,6 +127,16 @@ function workOf(clause: string): TaskReading["work"] {
   );
 }
 
+/** The first sentence, unless that is too short to have a subject. */
+function subjectLength(text: string): number {
+  const { length } = wordsOf(text.split(/[.!?]\s|\n/, 1)[0] ?? "");
+  return length < 4 ? MAX_SUBJECT_WORDS : Math.min(length, MAX_SUBJECT_WORDS);
+}
+
+export function pathsIn(goal: string): string[] {
+  return goal.slice(0, MAX_READ_CHARS).match(/[\w@.-]+(?:\/[\w@.*-]+)+|\b[\w-]+\.[a-z]{1,5}\b/g) ?? [];
+}
+
 export function readTask(goal: string): TaskReading {
   const text = goal.slice(0, MAX_READ_CHARS);
   const clauses = clausesOf(text);
@@ -136,6 +147,8 @@ export function readTask(goal: string): TaskReading {
     work,
     novelty: NOVELTY.exec(opening.join(", "))?.[0],
     changesFiles: clauses.some((clause) => ["change", "documentation"].includes(verbOf(clause)?.kind ?? "")),
-    subject: wordsOf(text).filter((word) => !WORK_OF_VERB.has(word) && !EMPTY_WORDS.has(word)),
+    subject: wordsOf(text)
+      .slice(0, subjectLength(text))
+      .filter((word) => !WORK_OF_VERB.has(word) && !EMPTY_WORDS.has(word)),
   };
 }

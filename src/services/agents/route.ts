@@ -1,9 +1,9 @@
 import { type AgentDefinition, DEFAULT_AGENT, type Role, unknownAgent } from "../../domain/agents.ts";
 import { ReeveError } from "../../domain/errors.ts";
-import type { AgentPlace, StoredAgent } from "../../domain/ports/agents-store.ts";
+import type { AgentPlace, StoredAgent, WorkPlace } from "../../domain/ports/agents-store.ts";
 import { oneLine } from "../../domain/text.ts";
 import { chooseAgent, chooseRole, type Evidence, type FittingBehavior } from "../../knowledge/agents/routing.ts";
-import { readTask, type TaskReading } from "../../knowledge/agents/task.ts";
+import { pathsIn, readTask, type TaskReading } from "../../knowledge/agents/task.ts";
 import { retrieveBehaviors } from "../behaviors/retrieve.ts";
 import type { Services } from "../context.ts";
 import { search } from "../search.ts";
@@ -30,7 +30,8 @@ const MAX_HITS = 50;
 const MAX_ACCEPTED_REQUESTS = 30;
 const MAX_REQUEST_CHARS = 400;
 
-const acceptedId = (projectId: string, agent: string): string => `accepted/${projectId}/${agent}`;
+const acceptedId = ({ projectId, work }: WorkPlace, agent: string): string => `accepted/${projectId}/${work}/${agent}`;
+const workIn = (task: TaskReading): string => task.work?.kind ?? "change";
 
 async function likeness(
   services: Services,
@@ -38,7 +39,8 @@ async function likeness(
   task: TaskReading,
   published: readonly StoredAgent[],
 ): Promise<Pick<Evidence, "described" | "accepted">> {
-  const accepted = await services.store.read.agents.acceptedAgents({ orgId, projectId });
+  const place = { orgId, projectId, work: workIn(task) };
+  const accepted = await services.store.read.agents.acceptedAgents(place);
   const canMatter =
     task.subject.length > 0 && (published.length > 0 || accepted.some((name) => name !== DEFAULT_AGENT));
   // An assigned agent is indexed under the project that it belongs to.
@@ -47,7 +49,7 @@ async function likeness(
   const hits = new Map((canMatter ? await search(services, query) : []).map(({ id, relevance }) => [id, relevance]));
   return {
     described: new Map(published.map(({ record }) => [record.name, hits.get(record.id) ?? 0])),
-    accepted: new Map(accepted.map((name) => [name, hits.get(acceptedId(projectId, name)) ?? 0])),
+    accepted: new Map(accepted.map((name) => [name, hits.get(acceptedId(place, name)) ?? 0])),
   };
 }
 
@@ -89,7 +91,7 @@ export async function explainRoute(
     runId: "",
     request: goal,
     phase: "executing",
-    paths: [],
+    paths: pathsIn(goal),
     tags: [],
   });
   const hasBehaviors = await services.store.read.behaviors.anyApproved(scope);
@@ -102,15 +104,15 @@ export async function noteAcceptedRoute(
   { committer, redactor }: Services,
   { orgId, projectId, agent, request }: AgentPlace & { agent: string; request: string },
 ): Promise<void> {
-  const place = { orgId, projectId };
+  const place = { orgId, projectId, work: workIn(readTask(request)) };
   const latest = oneLine(redactor.text(request), MAX_REQUEST_CHARS);
   await committer.commit(
     async (tx) => {
       const earlier = await tx.agents.acceptedRequests(place, agent);
       const examples = [...earlier.filter((each) => each !== latest), latest].slice(-MAX_ACCEPTED_REQUESTS);
       await tx.agents.saveAcceptedRequests(place, agent, examples);
-      const id = acceptedId(projectId, agent);
-      await tx.search.put({ collection: "agents", id, ...place, name: "", text: "", examples });
+      const id = acceptedId(place, agent);
+      await tx.search.put({ collection: "agents", id, orgId, projectId, name: "", text: "", examples });
     },
     { flush: false },
   );

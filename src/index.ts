@@ -1,9 +1,9 @@
 import type { Reeve, ReeveOptions } from "./services/instance.ts";
-import { openReeve } from "./wiring.ts";
+import { asLocal, openInstance } from "./wiring.ts";
 
 /** Opens Reeve on a home and a workspace. What the options leave out comes from the settings. */
-export function createReeve(options?: ReeveOptions): Promise<Reeve> {
-  return openReeve("library", options);
+export async function createReeve(options?: ReeveOptions): Promise<Reeve> {
+  return asLocal(await openInstance(options), "library");
 }
 
 export { z } from "zod";

@@ -2,7 +2,13 @@ import { resolve } from "node:path";
 import { createEmbeddings } from "./adapters/embeddings/index.ts";
 import { textFiles } from "./adapters/files/index.ts";
 import { createMcp } from "./adapters/mcp/index.ts";
-import { createModels, defaultModelName, PROVIDERS, type ProviderSettings } from "./adapters/models/index.ts";
+import {
+  createModels,
+  defaultModelName,
+  PROVIDERS,
+  type ProviderSettings,
+  resolveEndpoint,
+} from "./adapters/models/index.ts";
 import { createPolicy } from "./adapters/policy/index.ts";
 import { createSandbox, enclosingRuns } from "./adapters/sandbox/index.ts";
 import { createSettings, type Environment, loadUserConfig, resolveHome, userFiles } from "./adapters/settings/index.ts";
@@ -12,14 +18,15 @@ import { gitVersion, localUser, randomId, systemClock } from "./adapters/system/
 import { builtinTools } from "./adapters/tools/index.ts";
 import { createDelivery, createWorkspaces } from "./adapters/workspace/index.ts";
 import { messageOf, ReeveError } from "./domain/errors.ts";
-import type { Surface } from "./domain/request.ts";
+import { SCOPES, type Surface } from "./domain/request.ts";
 import type { UserConfig } from "./domain/settings.ts";
 import { createRedactor } from "./policy/redact.ts";
 import { assemble } from "./services/assemble.ts";
 import { blobsIn } from "./services/blobs.ts";
 import { clientFor } from "./services/catalogue.ts";
 import type { Ports } from "./services/context.ts";
-import type { Reeve, ReeveOptions } from "./services/instance.ts";
+import { storePublisher } from "./services/dispatch.ts";
+import type { Instance, Reeve, ReeveOptions } from "./services/instance.ts";
 
 /** REEVE_MODEL_URL and REEVE_MODEL_KEY belong to the provider of the user's own model, and go to no other. */
 function providersOf(user: UserConfig, env: Environment, model: string | undefined): Record<string, ProviderSettings> {
@@ -35,22 +42,17 @@ function providersOf(user: UserConfig, env: Environment, model: string | undefin
   );
 }
 
-/** Starting on SQLite, inline, when something else was asked for would put the user's runs where they do not expect. */
-function refuseUnsupported(env: Environment): void {
-  const asked = ["REEVE_DATABASE_URL", "REEVE_URL"].find((name) => env[name]);
-  if (asked)
-    throw new ReeveError("invalid", `${asked} is set, but this version runs only on its own SQLite file. Unset it.`);
-  if (env.REEVE_DISPATCH && env.REEVE_DISPATCH !== "inline") {
-    throw new ReeveError(
-      "invalid",
-      `REEVE_DISPATCH is "${env.REEVE_DISPATCH}", but there is no queue to publish to. Use inline.`,
-    );
-  }
+function dispatchIn({ REEVE_DISPATCH: asked = "" }: Environment): "inline" | "queue" {
+  if (asked === "" || asked === "inline" || asked === "queue") return asked || "inline";
+  throw new ReeveError("invalid", `REEVE_DISPATCH is "${asked}". Use inline or queue.`);
 }
 
 export async function openPorts(options: ReeveOptions): Promise<Ports & { close(): Promise<void> }> {
   const env = options.env ?? process.env;
-  refuseUnsupported(env);
+  // Going on with SQLite would put the user's runs where they do not expect.
+  if (env.REEVE_DATABASE_URL)
+    throw new ReeveError("invalid", "REEVE_DATABASE_URL is set, but this version runs only on SQLite. Unset it.");
+  const dispatch = options.dispatch ?? dispatchIn(env);
   const home = resolve(options.home ?? resolveHome(env));
   const workingFolder = resolve(options.workspace ?? ".");
   const user = await loadUserConfig(home);
@@ -68,7 +70,7 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
   const sandbox = createSandbox({ home, env, ...user.sandbox, redact: redactor.text });
   const installation = { home, env, user, workingFolder, addSecret: redactor.add };
   const mcp = createMcp(installation);
-  const embeddings = createEmbeddings(installation);
+  const embeddings = createEmbeddings(installation, (name) => resolveEndpoint(name, env, providers));
   let parents: string[] | undefined;
   return {
     store,
@@ -90,6 +92,11 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
     builtinTools: builtinTools({ sandbox }),
     hostTools: options.tools ?? [],
     workingFolder,
+    dispatch,
+    publisher: options.publisher === undefined ? storePublisher : options.publisher,
+    gatewayEnabled: !/^(false|0|no|off)$/i.test(env.REEVE_EXECUTION_GATEWAY_ENABLED ?? ""),
+    ownerToken: env.REEVE_TOKEN || undefined,
+    localPrincipal: { id: localUser(), orgId: "local", trust: "operator", role: "owner", scopes: SCOPES, onHost: true },
     enclosingRuns: () => (parents ??= enclosingRuns(env)),
     report: options.onError ?? ((error) => process.emitWarning(messageOf(error), "Reeve")),
     async close() {
@@ -99,25 +106,25 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
   };
 }
 
-export async function startReeve(
+export async function startInstance(
   ports: Ports & { close(): Promise<void> },
-  surface: Surface,
-  takeUpRuns: boolean,
-): Promise<Reeve> {
+  options: ReeveOptions,
+): Promise<Instance> {
   try {
-    const services = assemble(ports, { takeUpRuns });
-    const principal = { id: localUser(), orgId: "local", trust: "operator" } as const;
+    const services = assemble(ports, options);
     let closed: Promise<void> | undefined;
-    return {
-      ...clientFor({ ...services, principal, surface }),
-      close: () => (closed ??= services.engine.close().finally(ports.close)),
-    };
+    return { services, close: () => (closed ??= services.engine.close().finally(ports.close)) };
   } catch (error) {
     await ports.close();
     throw error;
   }
 }
 
-export async function openReeve(surface: Surface, options: ReeveOptions = {}): Promise<Reeve> {
-  return startReeve(await openPorts(options), surface, options.takeUpRuns ?? true);
+export async function openInstance(options: ReeveOptions = {}): Promise<Instance> {
+  return startInstance(await openPorts(options), options);
+}
+
+/** The instance as the person at this machine calls it. */
+export function asLocal({ services, close }: Instance, surface: Surface): Reeve {
+  return { ...clientFor({ ...services, principal: services.localPrincipal, surface }), close };
 }

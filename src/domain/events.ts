@@ -1,3 +1,5 @@
+import type { Role } from "./agents.ts";
+import type { Assignment, HandoffResult } from "./assignment.ts";
 import type { Budget } from "./budget.ts";
 import type { Decision, Grounds, InboxRequest } from "./inbox.ts";
 import type { Json } from "./json.ts";
@@ -8,7 +10,7 @@ import type { ChangeSet, FileChange } from "./ports/workspace.ts";
 import type { ResolvedRequest, RunPlan, RunSettings } from "./request.ts";
 import type { Label, Trust } from "./trust.ts";
 
-export type AgentName = "core" | "guardian" | "planner" | "executor" | "memory";
+export type AgentName = "core" | "guardian" | "planner" | "executor" | "memory" | "supervisor";
 export type Phase = "planning" | "clarifying" | "executing" | "testing" | "fixing" | "verifying" | "completed";
 
 export interface Failure {
@@ -65,8 +67,10 @@ export type RunEvent =
   | { type: "run:create"; request: ResolvedRequest; settings: RunSettings; content: RunPlan | null }
   /** Opens each stretch of work. Whatever was in flight before it was cut off. */
   | { type: "run:resume"; cause: "start" | "wake" | "crash" | "person"; by?: string }
+  /** A worker has taken its job, whose payload has this hash. */
+  | { type: "run:dequeue"; worker: string; payload: string }
   | { type: "run:phase"; phase: Exclude<Phase, "clarifying" | "completed"> }
-  | { type: "run:steer"; text: string; by: string }
+  | { type: "run:steer"; text: string; by: string; trust: Trust }
   | { type: "run:pause"; by: string; failure?: Failure }
   | { type: "run:cancel"; by: string }
   | { type: "run:retry"; by: string; skip: string[]; budget?: Partial<Budget> }
@@ -93,17 +97,20 @@ export type RunEvent =
   | { type: "task:end"; task: string; status: "completed" | "skipped"; reason?: string }
   | { type: "task:end"; task: string; status: "failed" | "blocked" | "cancelled"; failure: Failure }
   // An agent's conversation, for a task or for a call that delegates.
+  /** `request` is the bare goal, by which it is routed. `goal` also holds its inputs. */
   | {
       type: "thread:start";
       thread: string;
       task: string;
       parentCall?: string;
-      agent: string;
-      tools: string[];
-      readOnly: boolean;
+      named?: string;
       label: Label;
-      content: { system: string; goal: string };
+      content: { request: string; goal: string };
     }
+  | { type: "supervisor:brief"; thread: string }
+  | { type: "supervisor:assign"; thread: string; agent: string; role?: Role; content: Assignment }
+  | { type: "supervisor:breach"; thread: string; behavior: string; content: string }
+  | { type: "supervisor:escalate"; thread: string; role: Role; reason: string; content: string }
   | { type: "thread:note"; thread: string; kind: "repair" | "repetition" | "fix"; content: string }
   | { type: "thread:compact"; thread: string; keep: number; resultChars: number; content: string[] }
   | { type: "thread:end"; thread: string; failure?: Failure }
@@ -126,6 +133,9 @@ export type RunEvent =
   | { type: "inbox:decide"; entry: string; call?: string; decision: Decision; by: string }
   | { type: "inbox:withdraw"; entry: string }
   // The result, and its way to the user.
+  | { type: "supervisor:conclude" }
+  | { type: "supervisor:handoff"; results: HandoffResult[] }
+  | { type: "run:correct"; by: string; content: string }
   | { type: "changes:capture" }
   | { type: "changes:record"; content: ChangeSet | null }
   | { type: "output:begin"; action: "apply" | "undo"; by: string; content: FileChange[] }

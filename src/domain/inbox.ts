@@ -73,6 +73,8 @@ export type InboxStatus = "open" | "decided" | "withdrawn";
 
 export type InboxEntry = InboxRequest & {
   runId: string;
+  orgId: string;
+  projectId: string;
   status: InboxStatus;
   createdAt: number;
 };

@@ -59,7 +59,7 @@ export type Task = {
   dependencies: string[];
   when?: Condition;
   map?: { over: string | Json[]; max: number };
-} & ({ tool: string; params: JsonObject } | { agent: string; goal: string });
+} & ({ tool: string; params: JsonObject } | { agent?: string; goal: string });
 
 /** A tool task that is granted by being in the plan, with the arguments that say where it lands. */
 export interface GrantedCall {
@@ -131,6 +131,8 @@ export interface PlanOrigin extends PlanLinks {
   /** What the person asked for. */
   task: string;
   source: Source;
+  /** Set when the task's text came from a work item. */
+  basedOn?: { runId?: string; label: Label };
 }
 
 /** A plan's own journal. Versions are only ever added. */

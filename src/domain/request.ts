@@ -1,4 +1,5 @@
 import type { Budget } from "./budget.ts";
+import type { Priority } from "./items.ts";
 import type { Plan, PlanApproval } from "./plan.ts";
 import type { Source, WorkspaceSettings } from "./ports/workspace.ts";
 import type { Label, Trust } from "./trust.ts";
@@ -8,13 +9,25 @@ export const OUTPUTS = ["local_sync", "branch", "patch"] as const;
 export type Mode = (typeof MODES)[number];
 export type Output = (typeof OUTPUTS)[number];
 export type Intent = "execute" | "plan_only";
-export type Surface = "cli" | "library";
+export type Surface = "cli" | "library" | "rest" | "mcp" | "chat";
+
+export const MEMBER_ROLES = ["owner", "admin", "member", "viewer"] as const;
+export type MemberRole = (typeof MEMBER_ROLES)[number];
+
+/** `work` starts and steers. `decide` is a person's word: it approves, answers or applies. `admin` changes the rules. */
+export const SCOPES = ["read", "work", "decide", "admin"] as const;
+export type ActionScope = (typeof SCOPES)[number];
 
 /** Who is calling, as the surface established it. */
 export interface Principal {
   id: string;
   orgId: string;
   trust: Trust;
+  role: MemberRole;
+  /** What the role allows, less what the token or the surface does not. */
+  scopes: readonly ActionScope[];
+  /** Whether they may name this machine's files and folders: the person at it, or the first org's owner. */
+  onHost: boolean;
   /** The projects that they may see. Unset, all of the org's. */
   projectIds?: readonly string[];
 }
@@ -42,6 +55,9 @@ export interface ExecutionRequest {
   feedback?: string;
   /** For a task whose text comes from a work item or another run: how far that text can be trusted. */
   basedOn?: { runId?: string; label: Label };
+  priority?: Priority;
+  /** Set on a work-item start while the gateway is switched off: it runs in this process, on the project's folder. */
+  incident?: true;
   idempotencyKey?: string;
 }
 
@@ -51,6 +67,7 @@ export interface ResolvedRequest extends Omit<ExecutionRequest, "source" | "budg
   mode: Mode;
   output: Output;
   budget: Budget;
+  dispatch: "inline" | "queue";
   /** The rules that let it start. */
   policy: { decision: "allow"; rules: string[] };
 }
@@ -72,6 +89,8 @@ export interface RunSettings {
   guardian: { enabled: boolean; model?: string };
   /** Messages in the last minute, and in a usual one. */
   senderRate: { recent: number; usual: number };
+  contextTokens: number;
+  learning: { reflect: "corrections" | "always" | "never"; holdout: number };
   fixAttempts: number;
   concurrency: Concurrency;
 }

@@ -1,3 +1,5 @@
+import type { Role } from "./agents.ts";
+import type { Assignment, HandoffResult } from "./assignment.ts";
 import type { Budget, Usage } from "./budget.ts";
 import { present } from "./errors.ts";
 import type { CallOutcome, Delivered, EventOf, Failure, Phase, ReplyProblem, ScriptPurpose } from "./events.ts";
@@ -36,16 +38,30 @@ export interface ThreadState {
   task: TaskState;
   parentCall?: CallState;
   depth: number;
-  agent: string;
-  system: string;
+  /** The agent that was asked for, if one was. */
+  named?: string;
+  request: string;
   goal: string;
+  /** Unset until the Supervisor has briefed it. The fields below start from it, and change as the work goes on. */
+  assignment?: Assignment;
+  agent: string;
+  role?: Role;
+  escalation?: { role: Role; reason: string };
+  system: string;
+  models: string[];
   tools: string[];
+  offered: string[];
   readOnly: boolean;
   /** `held` is while its task is cancelled. */
   status: "due" | "thinking" | "acting" | "held" | "ended";
   messages: Message[];
   /** The calls of the latest reply. */
   calls: CallState[];
+  history: CallState[];
+  /** All that it has said, and the breaches that it has been told of. */
+  said: string[];
+  breaches: string[];
+  turns: number;
   /** To be said before the next turn. */
   notes: string[];
   /** Of all that the model has seen here. */
@@ -118,9 +134,19 @@ export interface CallState {
   refusedBy?: string;
 }
 
-/** Where the pipeline stands. `capturing` and `storing` have an effect in flight. */
+/** Where the pipeline stands. `capturing`, `concluding` and `storing` have an effect in flight. */
 export type Stage =
-  "new" | "assessing" | "working" | "testing" | "fixing" | "verifying" | "capturing" | "captured" | "storing" | "stuck";
+  | "new"
+  | "assessing"
+  | "working"
+  | "testing"
+  | "fixing"
+  | "verifying"
+  | "capturing"
+  | "captured"
+  | "concluding"
+  | "storing"
+  | "stuck";
 
 /** The fold of a run's journal. Only `evolve` changes it; it does so in place, to keep a step's cost flat. */
 export interface RunState {
@@ -141,6 +167,7 @@ export interface RunState {
   /** Crashes since the last progress, and what the latest one cut off. */
   crashes: { count: number; during: string[] };
   steering: string[];
+  steeringLabel: Label;
   /** Steering messages and answers. A destination that one names needs no further approval. */
   saidByPeople: string[];
 
@@ -172,6 +199,8 @@ export interface RunState {
   /** Whether anything may have changed the workspace, and the paths that file tools were let write. */
   touchedWorkspace: boolean;
   writtenPaths: Set<string>;
+  handoffs?: HandoffResult[];
+  corrections: { by: string; text: string }[];
   answer: string | null;
   changes?: ChangeSet;
   delivering?: EventOf<"output:begin">;
@@ -219,9 +248,9 @@ export function workspaceSpecOf(run: RunState): WorkspaceSpec {
 }
 
 /** What the person who started the run said, and the plan if there is one. */
-export function startingLabel({ request, plan }: RunState): Label {
+export function startingLabel({ request, plan, steeringLabel }: RunState): Label {
   const own = { trust: request.principal.trust, sources: [`user:${request.principal.id}`] };
-  return [request.basedOn?.label, plan?.label].reduce<Label>(
+  return [request.basedOn?.label, plan?.label, steeringLabel].reduce<Label>(
     (all, label) => (label ? mergeLabels(all, label) : all),
     own,
   );

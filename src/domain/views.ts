@@ -1,3 +1,6 @@
+import type { Role } from "./agents.ts";
+import type { Assignment, HandoffResult } from "./assignment.ts";
+import type { Adherence } from "./behaviors.ts";
 import type { Budget, Usage } from "./budget.ts";
 import type { Delivered, Failure, Phase } from "./events.ts";
 import type { RunAction, RunStatus } from "./execution-control.ts";
@@ -37,10 +40,22 @@ export interface TaskView {
   status: TaskStatus;
   tool?: string;
   agent?: string;
+  dependencies: string[];
   output: Json;
   trust: Trust;
   /** Why it failed, was blocked or was skipped. */
   reason?: string;
+}
+
+/** One agent's piece of work: why it was chosen, what it was told, and what it followed. */
+export interface AgentView extends Pick<Assignment, "agent" | "version" | "role" | "reasons" | "heldOut" | "context"> {
+  task: string;
+  /** 0 for a task's own agent, and more for subagents. */
+  depth: number;
+  escalation?: { role: Role; reason: string };
+  behaviors: Adherence[];
+  /** Behaviors that it cited and was never given. */
+  unknownCitations: string[];
 }
 
 export interface CheckView {
@@ -77,6 +92,9 @@ export interface RunView extends RunSummary {
   /** The task cycle. */
   phases: { phase: Phase; at: number }[];
   tasks: TaskView[];
+  agents: AgentView[];
+  handoffs: HandoffResult[];
+  corrections: { by: string; text: string }[];
   checks: CheckView[];
   waitingFor: InboxRequest[];
   /** The recovery card: why it stopped. `actions` says what can be done about it. */

@@ -1,59 +1,63 @@
-import type { LiveNote, Recorded } from "../domain/events.ts";
+import type { LiveNote, Recorded, RunEvent } from "../domain/events.ts";
 
-export type Update = Recorded | { note: LiveNote };
+export type Update<Event = RunEvent> = Recorded<Event> | { note: LiveNote };
 
-export interface Subscription {
-  /** What has come since the last call. After an overflow there are gaps, which the journal fills. */
-  take(): Update[];
-  /** Resolves when there is something to take. */
-  ready(): Promise<void>;
+export interface Subscription<Event> {
+  /** What has come since the last call. It may have gaps, which the journal fills. */
+  take(): Update<Event>[];
+  /** The highest sequence number that the stream is known to have reached. */
+  head(): number;
   close(): void;
 }
 
-/** Tells subscribers of what has been committed. They cannot change a run, and a slow one cannot slow it. */
+/** Tells subscribers of what has been committed. They cannot change a stream, and a slow one cannot slow it. */
 export interface EventBus {
-  publish(runId: string, events: readonly Recorded[]): void;
-  announce(runId: string, note: LiveNote): void;
-  subscribe(runId: string): Subscription;
+  publish(stream: string, events: readonly Recorded<unknown>[]): void;
+  /** Says that a stream has reached `seq`, without its events. */
+  moved(stream: string, seq: number): void;
+  announce(stream: string, note: LiveNote): void;
+  /** The caller names the stream's event type. `wake` is called whenever there is something new. */
+  subscribe<Event = RunEvent>(stream: string, wake: () => void): Subscription<Event>;
+  watched(): string[];
+}
+
+interface Listener {
+  buffer: Update<unknown>[];
+  head: number;
+  wake(): void;
 }
 
 const MAX_BUFFERED = 2000;
 
 export function createBus(): EventBus {
-  const listeners = new Map<string, Set<(update: Update) => void>>();
+  const listeners = new Map<string, Set<Listener>>();
+
+  function tell(stream: string, updates: readonly Update<unknown>[], head = 0): void {
+    for (const listener of listeners.get(stream) ?? []) {
+      if (updates.length === 0 && head <= listener.head) continue;
+      listener.buffer.push(...updates.slice(0, MAX_BUFFERED - listener.buffer.length));
+      listener.head = Math.max(listener.head, head);
+      listener.wake();
+    }
+  }
 
   return {
-    publish(runId, events) {
-      for (const listener of listeners.get(runId) ?? []) for (const event of events) listener(structuredClone(event));
-    },
+    publish: (stream, events) => tell(stream, events, events.at(-1)?.seq),
+    moved: (stream, seq) => tell(stream, [], seq),
+    announce: (stream, note) => tell(stream, [{ note }]),
+    watched: () => [...listeners.keys()],
 
-    announce(runId, note) {
-      for (const listener of listeners.get(runId) ?? []) listener({ note });
-    },
-
-    subscribe(runId) {
-      let buffer: Update[] = [];
-      let wake = (): void => {};
-      const listener = (update: Update): void => {
-        if (buffer.length < MAX_BUFFERED) buffer.push(update);
-        wake();
-      };
-      const group = listeners.get(runId) ?? new Set();
-      listeners.set(runId, group.add(listener));
+    subscribe<Event>(stream: string, wake: () => void): Subscription<Event> {
+      const listener: Listener = { buffer: [], head: 0, wake };
+      const group = listeners.get(stream) ?? new Set();
+      listeners.set(stream, group.add(listener));
       return {
-        take() {
-          const taken = buffer;
-          buffer = [];
-          return taken;
-        },
-        ready: () =>
-          new Promise((resolve) => {
-            wake = resolve;
-            if (buffer.length > 0) resolve();
-          }),
+        // Copies, since the run's own state shares these objects.
+        take: () => structuredClone(listener.buffer.splice(0)) as Update<Event>[],
+        head: () => listener.head,
         close() {
           group.delete(listener);
-          if (group.size === 0) listeners.delete(runId);
+          if (group.size === 0 && listeners.get(stream) === group) listeners.delete(stream);
         },
       };
     },

@@ -41,6 +41,7 @@ export function decide(agents: Agents, run: RunState, input: Input, at: number):
   for (let before = -1; input.type !== "parting" && !run.halt && events.length > before; ) {
     before = events.length;
     takeAndReact(agents.core.advance(run));
+    if (!run.halt) takeAndReact(agents.supervisor.advance(run));
     // Each event is answered before the next is made, so that Guardian has seen a result before a model does.
     for (const event of agents.executor.advance(run)) {
       if (run.halt) break;

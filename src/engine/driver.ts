@@ -150,7 +150,8 @@ export class Driver {
 
   /** An intent stops being wanted when its task is cancelled, or when it was a control tool's and is already done. */
   private isWanted(intent: Intent): boolean {
-    if (intent.type === "model:request") return this.run.threads.get(intent.thread)?.status === "thinking";
+    if (intent.type === "model:request" || intent.type === "supervisor:brief")
+      return this.run.threads.get(intent.thread)?.status === "thinking";
     if (intent.type !== "call:start" && intent.type !== "call:settle") return true;
     return this.run.calls.get(intent.call)?.status === (intent.type === "call:start" ? "running" : "settling");
   }

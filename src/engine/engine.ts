@@ -1,23 +1,27 @@
 import { messageOf, present, ReeveError } from "../domain/errors.ts";
 import type { RunEvent } from "../domain/events.ts";
 import { isWorking, statusOf } from "../domain/execution-control.ts";
+import { fingerprint } from "../domain/json.ts";
 import type { Lease, RunNeeds, StoredSignal, StreamHead } from "../domain/ports/store.ts";
+import type { WorkerLimits } from "../domain/queue.ts";
 import type { RunState } from "../domain/run-state.ts";
 import { Driver, type DriverPorts } from "./driver.ts";
 import { evolve } from "./evolve/index.ts";
 import { loadRun } from "./journal.ts";
 import { recordStep } from "./record-step.ts";
+import { pollHeads } from "./watch-heads.ts";
 
 export interface EngineOptions extends Omit<DriverPorts, "keepEvidence"> {
   /** Names this process in leases. */
   owner: string;
   /** Whether it takes up interrupted runs that nobody has asked it about. */
   takeUpRuns: boolean;
+  limits: WorkerLimits;
   /** What this process lacks to drive a run, if anything. */
   lacks(needs: RunNeeds): string | undefined;
   /** Fetches what `toolsOf` must then give at once. */
   prepare(run: RunState): Promise<void>;
-  onCompleted(run: RunState): Promise<void>;
+  onEnded(run: RunState): Promise<void>;
   /** For errors in work that no caller is waiting for. */
   report(error: unknown): void;
 }
@@ -46,7 +50,10 @@ export class Engine {
   /** Claims, drives and holds in progress, by run. Each resolves with the run's final state if it has one. */
   private readonly work = new Map<string, Promise<RunState | undefined>>();
   private readonly chores = new Set<Promise<unknown>>();
+  private readonly followUps = new Set<Promise<unknown>>();
   private readonly timers: (() => void)[] = [];
+  /** The project of each queued run that is being driven here. */
+  private readonly jobs = new Map<string, string>();
   private closing = false;
 
   constructor(options: EngineOptions) {
@@ -73,6 +80,7 @@ export class Engine {
     };
     repeat(HEARTBEAT_MS, () => this.renewLeases());
     repeat(SIGNAL_POLL_MS, () => this.deliverSignals());
+    repeat(SIGNAL_POLL_MS, () => pollHeads(options.bus, options.store));
     if (options.takeUpRuns) repeat(SWEEP_MS, () => this.sweep());
   }
 
@@ -89,7 +97,7 @@ export class Engine {
   async notice(runId: string): Promise<void> {
     const { store, clock } = this.options;
     const [last] = (await store.read.signalsFor(runId)).slice(-1);
-    await this.attend(runId, async (local) => {
+    await this.attend(runId, false, async (local) => {
       const unread = (await store.read.signalsFor(runId)).filter(({ id }) => id <= (last?.id ?? 0));
       this.drivers.get(runId)?.deliver(unread);
       if (unread.length > 0 && local) await clock.sleep(1);
@@ -100,7 +108,7 @@ export class Engine {
   /** Resolves when the run has ended or needs a person, driving it if nobody else is. Gives its state if it was driven here. */
   async settle(runId: string): Promise<RunState | undefined> {
     let state: RunState | undefined;
-    await this.attend(runId, async (local) => {
+    await this.attend(runId, true, async (local) => {
       state = await local;
       const row = await this.options.store.read.run(runId);
       return !row?.runnable && (state !== undefined || !this.work.has(runId));
@@ -129,6 +137,7 @@ export class Engine {
 
   /** Stops driving. Runs that had work left are free at once for another process. */
   async close(): Promise<void> {
+    while (this.followUps.size > 0) await Promise.allSettled(this.followUps);
     this.closing = true;
     for (const driver of this.drivers.values()) driver.stop();
     await Promise.allSettled(this.work.values());
@@ -142,28 +151,70 @@ export class Engine {
     this.chores.add(tracked);
   }
 
+  /** Work that follows a run's end, and may itself need runs driven. `close` lets it finish first. */
+  private followUp(task: Promise<unknown>): void {
+    const tracked = task.catch(this.options.report).finally(() => this.followUps.delete(tracked));
+    this.followUps.add(tracked);
+    this.chore(tracked);
+  }
+
   private async attend(
     runId: string,
+    patient: boolean,
     isDone: (local: Promise<RunState | undefined> | undefined) => Promise<boolean>,
   ): Promise<void> {
-    const { store, clock, lacks, bus } = this.options;
+    const { store, clock, bus } = this.options;
     for (let giveUpAt = Number.POSITIVE_INFINITY; !this.closing; ) {
       if (await isDone(this.work.get(runId))) return;
       const row = this.closing || this.work.has(runId) ? undefined : await store.read.run(runId);
       if (!row || this.work.has(runId)) continue;
       if (row.runnable && row.leaseUntil <= clock.now()) {
         // Stopping a run takes no model or tool, so any process may do that much.
-        const lacking = (await store.read.signalsFor(runId)).slice(-1).some(stopsRun) ? undefined : lacks(row.needs);
-        if (!lacking) {
+        const stopping = (await store.read.signalsFor(runId)).slice(-1).some(stopsRun);
+        const lacking = stopping ? undefined : this.lacks(row.needs);
+        if (!lacking && (stopping || !row.needs.worker)) {
           this.takeUp(runId);
           continue;
         }
-        giveUpAt = Math.min(giveUpAt, clock.now() + OTHERS_PATIENCE_MS);
+        // A queued run takes its turn, which the sweep gives it.
+        if (lacking || !patient)
+          giveUpAt = Math.min(giveUpAt, clock.now() + (patient ? OTHERS_PATIENCE_MS : 2 * SWEEP_MS));
         if (clock.now() >= giveUpAt)
-          return bus.announce(runId, { type: "notice", text: `This run cannot go on here. ${lacking}` });
+          return bus.announce(runId, {
+            type: "notice",
+            text: lacking ? `This run cannot go on here. ${lacking}` : "It waits its turn in the queue.",
+          });
       }
       await clock.sleep(WAIT_POLL_MS);
     }
+  }
+
+  private lacks(needs: RunNeeds): string | undefined {
+    if (needs.worker && !this.options.takeUpRuns) return "It is queued, and waits for `reeve worker` or `reeve serve`.";
+    return this.options.lacks(needs);
+  }
+
+  /** Journals that this process has the run's job, once it has seen that the job says what the journal says. */
+  private async dequeue(run: RunState, head: StreamHead): Promise<StreamHead> {
+    const { store, clock, owner } = this.options;
+    const job = run.request.dispatch === "queue" ? await store.read.job(run.id) : undefined;
+    if (!job) return head;
+    const payload = fingerprint(job.payload);
+    const made: RunEvent[] = [{ type: "run:dequeue", worker: owner, payload }];
+    if (payload !== fingerprint(run.request)) {
+      made.push({
+        type: "run:fail",
+        failure: { kind: "internal", message: "Its job does not match the request that was made." },
+      });
+    }
+    const at = clock.now();
+    for (const event of made) evolve(run, event, at);
+    return (
+      (await recordStep(this.options, run, head, {
+        events: made.map((event) => ({ at, event })),
+        updateSummary: false,
+      })()) ?? head
+    );
   }
 
   private takeUp(runId: string): void {
@@ -172,13 +223,16 @@ export class Engine {
       if (!claim) return undefined;
       const signals = await this.options.store.read.signalsFor(runId);
       const cause = claim.crashed && isWorking(statusOf(claim.run)) ? "crash" : "wake";
-      return this.drive(claim.run, claim.head, cause, signals);
+      return this.drive(claim.run, await this.dequeue(claim.run, claim.head), cause, signals);
     });
     this.track(runId, driven);
   }
 
   private track(runId: string, work: Promise<RunState | undefined>): void {
-    const tracked = work.finally(() => this.work.delete(runId));
+    const tracked = work.finally(() => {
+      this.work.delete(runId);
+      if (this.jobs.delete(runId)) this.sweepNow();
+    });
     this.work.set(runId, tracked);
     tracked.catch(this.options.report);
   }
@@ -201,13 +255,16 @@ export class Engine {
     cause: "start" | "wake" | "crash",
     signals: StoredSignal[],
   ): Promise<RunState | undefined> {
+    const wasHalted =
+      run.halt !== undefined &&
+      !signals.some(({ signal }) => signal.type === "run:retry" || signal.type === "run:resume");
     await this.options.prepare(run);
     const driver = new Driver(this.driverPorts, run, head, cause, signals);
     this.drivers.set(run.id, driver);
     if (this.closing) driver.stop();
     try {
       const ended = await driver.done;
-      if (ended?.halt?.status === "completed") this.chore(this.options.onCompleted(ended));
+      if (ended?.halt && !wasHalted) this.followUp(this.options.onEnded(ended));
       return ended;
     } catch (error) {
       if (error instanceof ReeveError) throw error;
@@ -275,10 +332,23 @@ export class Engine {
     }
   }
 
+  /** For when a job has been published here, or a place has come free. */
+  sweepNow(): void {
+    if (this.options.takeUpRuns && !this.closing) this.chore(this.sweep());
+  }
+
+  private hasRoomFor(projectId: string): boolean {
+    const { concurrency, perProject } = this.options.limits;
+    return this.jobs.size < concurrency && [...this.jobs.values()].filter((id) => id === projectId).length < perProject;
+  }
+
   private async sweep(): Promise<void> {
-    const { store, clock, lacks } = this.options;
+    const { store, clock } = this.options;
     for (const { id, needs } of await store.read.unattendedRuns(clock.now())) {
-      if (this.work.size < MAX_TAKEN_UP && !lacks(needs)) this.takeUp(id);
+      if (this.closing || this.work.has(id) || this.lacks(needs)) continue;
+      if (needs.worker ? !this.hasRoomFor(needs.worker.projectId) : this.work.size >= MAX_TAKEN_UP) continue;
+      if (needs.worker) this.jobs.set(id, needs.worker.projectId);
+      this.takeUp(id);
     }
   }
 }

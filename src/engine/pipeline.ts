@@ -6,6 +6,7 @@ import type { Examination } from "../agents/executor/inspection.ts";
 import type { Guardian } from "../agents/guardian/guardian.ts";
 import type { Memory } from "../agents/memory/memory.ts";
 import type { Planner } from "../agents/planner/planner.ts";
+import type { Supervisor } from "../agents/supervisor/supervisor.ts";
 import type { EventOf, EventType, RunEvent } from "../domain/events.ts";
 import type { CallState, RunState } from "../domain/run-state.ts";
 import { isOutward, riskOf } from "../policy/subject.ts";
@@ -17,18 +18,27 @@ export interface Agents {
   executor: Executor;
   memory: Memory;
   arbiter: Arbiter;
+  supervisor: Supervisor;
 }
 
-export type Intent = EventOf<
-  "guardian:assess" | "model:request" | "call:start" | "call:settle" | "changes:capture" | "memory:store"
->;
+const INTENTS = [
+  "guardian:assess",
+  "supervisor:brief",
+  "model:request",
+  "call:start",
+  "call:settle",
+  "changes:capture",
+  "supervisor:conclude",
+  "memory:store",
+] as const;
+export type Intent = EventOf<(typeof INTENTS)[number]>;
 
 /**
  * Who answers each event, in the pipeline's order: Core, Guardian, Planner, Executor, Memory, Core.
  * Nothing subscribes: only Guardian's result leads to the Planner, so no missing listener can skip it.
  */
 export function react(agents: Agents, event: RunEvent, run: RunState): ReturnType<Reaction<EventType, EventType>> {
-  const { core, guardian, planner, executor } = agents;
+  const { core, guardian, planner, executor, supervisor } = agents;
   switch (event.type) {
     case "guardian:assess":
       return guardian.on[event.type](event, run);
@@ -40,7 +50,11 @@ export function react(agents: Agents, event: RunEvent, run: RunState): ReturnTyp
     case "call:start":
       return executor.on[event.type](event, run);
     case "call:end":
-      return guardian.on[event.type](event, run);
+      return [...guardian.on[event.type](event, run), ...supervisor.on[event.type](event, run)];
+    case "model:reply":
+      return supervisor.on[event.type](event, run);
+    case "thread:note":
+      return supervisor.on[event.type](event, run);
     case "core:aggregate":
       return core.on[event.type](event, run);
 
@@ -86,20 +100,13 @@ export function judge(
 }
 
 export function isIntent(event: RunEvent): event is Intent {
-  const { type } = event;
-  if (type === "guardian:assess") return event.model !== undefined;
-  return (
-    type === "model:request" ||
-    type === "call:start" ||
-    type === "call:settle" ||
-    type === "changes:capture" ||
-    type === "memory:store"
-  );
+  if (event.type === "guardian:assess") return event.model !== undefined;
+  return INTENTS.some((type) => type === event.type);
 }
 
 /** Who carries out each intent, once it is committed. */
 export function perform(
-  { guardian, executor, memory }: Agents,
+  { guardian, executor, memory, supervisor }: Agents,
   intent: Intent,
   run: RunState,
   signal: AbortSignal,
@@ -107,6 +114,10 @@ export function perform(
   switch (intent.type) {
     case "guardian:assess":
       return guardian.perform[intent.type](intent, run, signal);
+    case "supervisor:brief":
+      return supervisor.perform[intent.type](intent, run, signal);
+    case "supervisor:conclude":
+      return supervisor.perform[intent.type](intent, run, signal);
     case "model:request":
       return executor.perform[intent.type](intent, run, signal);
     case "call:start":

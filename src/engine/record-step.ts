@@ -42,9 +42,11 @@ export function recordStep(
   const write = async (tx: Transaction): Promise<boolean> => {
     if (!(await tx.append(from, records))) return false;
     for (const { event, at } of events) {
+      if (event.type === "run:dequeue") await tx.removeJob(run.id);
       if (event.type === "inbox:withdraw") await tx.closeInboxEntry(event.entry, "withdrawn");
       if (event.type !== "inbox:open") continue;
-      await tx.addInboxEntry({ ...event.content, runId: run.id, status: "open", createdAt: at }, run.request);
+      const { orgId, projectId } = run.request;
+      await tx.addInboxEntry({ ...event.content, runId: run.id, orgId, projectId, status: "open", createdAt: at });
     }
     if (signalIds.length > 0) await tx.removeSignals(signalIds);
     if (summary) await tx.updateRun(summary);

@@ -43,7 +43,10 @@ function textOfPlan(plan: RunPlan): string {
 function isNamed({ plan, request, grant, saidByPeople }: RunState, value: string): boolean {
   if (grant.values?.includes(value)) return true;
   const approved = plan && request.intent === "execute" ? [textOfPlan(plan)] : [];
-  const ownTask = request.basedOn && isBelow(request.basedOn.label.trust, "standard") ? [] : [request.task];
+  const fromElsewhere = [request.basedOn?.label, request.principal].some(
+    (from) => from && isBelow(from.trust, "standard"),
+  );
+  const ownTask = fromElsewhere ? [] : [request.task];
   return [...approved, ...ownTask, ...saidByPeople].some((text) => mentions(text, value));
 }
 

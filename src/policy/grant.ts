@@ -16,12 +16,15 @@ interface Case extends Facts {
 
 /** Judges a call on the invariants and the grant, which a standing `allow` rule extends. */
 export function ruleByGrant(run: RunState, call: CallState, facts: Facts): Ruling {
-  return rule({ ...facts, run, call, readOnly: whyReadOnly(run, call) }, facts.access);
+  return rule({ ...facts, run, call, readOnly: whyReadOnly(run, call, facts.access) }, facts.access);
 }
 
-function whyReadOnly(run: RunState, { owner }: CallState): string | undefined {
+function whyReadOnly(run: RunState, { owner }: CallState, access: Access): string | undefined {
   if (run.request.intent === "plan_only") return "Nothing is written while planning. Put the change in the plan.";
-  return owner.kind === "thread" && owner.thread.readOnly ? `The ${owner.thread.agent} agent only reads.` : undefined;
+  // An agent that only reads may still propose a behavior: that touches Reeve's records alone.
+  return owner.kind === "thread" && owner.thread.readOnly && access.kind !== "internal"
+    ? `The ${owner.thread.agent} agent only reads.`
+    : undefined;
 }
 
 function rule(facts: Case, access: Access): Ruling {

@@ -2,7 +2,6 @@ import { ReeveError } from "../domain/errors.ts";
 import type { Plan } from "../domain/plan.ts";
 import type { SandboxStatus } from "../domain/ports/sandbox.ts";
 import type { ExecutionRequest, ResolvedRequest } from "../domain/request.ts";
-import { isBelow } from "../domain/trust.ts";
 
 export function runsCommands({ grant, setup }: Plan): boolean {
   return grant.commands.length + setup.commands.length > 0;
@@ -34,13 +33,15 @@ export function evaluateStart(
 ): ResolvedRequest["policy"] {
   const rules = [`intent.${request.intent}`];
   if (request.mode === "direct") {
-    if (isBelow(request.principal.trust, "operator")) {
+    if (request.principal.trust !== "operator" || !["cli", "library"].includes(request.surface)) {
       throw new ReeveError("denied", "Only the person at this machine can run in place.");
     }
     rules.push("mode.direct_local");
   }
+  if (request.incident) rules.push("incident.gateway_disabled");
   if (approved) {
-    if (request.approval?.hash !== approved.hash) {
+    if (!request.approval) throw new ReeveError("denied", `Plan ${request.planId} has not been approved.`);
+    if (request.approval.hash !== approved.hash) {
       throw new ReeveError("conflict", `Plan ${request.planId} has changed since it was approved. Review it again.`);
     }
     requireConsent(approved.plan, sandbox, request.approval.unsandboxed);

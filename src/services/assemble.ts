@@ -6,6 +6,7 @@ import { assess } from "../agents/guardian/assess.ts";
 import { createGuardian } from "../agents/guardian/guardian.ts";
 import { createMemory } from "../agents/memory/memory.ts";
 import { createPlanner } from "../agents/planner/planner.ts";
+import { createSupervisor } from "../agents/supervisor/supervisor.ts";
 import { messageOf } from "../domain/errors.ts";
 import type { RunNeeds } from "../domain/ports/store.ts";
 import type { RunState } from "../domain/run-state.ts";
@@ -14,15 +15,22 @@ import { createBus } from "../engine/bus.ts";
 import { createCommitter } from "../engine/committer.ts";
 import { Engine } from "../engine/engine.ts";
 import { createRateMeter } from "../policy/rates.ts";
+import { behaviorTools } from "./behaviors/tools.ts";
 import type { Ports, Services } from "./context.ts";
 import { tidyAfter } from "./copies.ts";
+import type { ReeveOptions } from "./instance.ts";
+import { learnFrom } from "./learning.ts";
 import { memoryPort } from "./memory.ts";
 import { saveDraftOfRun } from "./plan-drafts.ts";
 import { evaluatePolicy } from "./policy.ts";
+import { supervisorPorts } from "./supervision.ts";
 import { projectOfRun, toolboxFor } from "./toolbox.ts";
 
 /** Builds the five agents, hands each only its own ports, and starts the engine. */
-export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }): Services {
+export function assemble(
+  ports: Ports,
+  { takeUpRuns = true, worker = {} }: Pick<ReeveOptions, "takeUpRuns" | "worker">,
+): Services {
   const { store, clock, models, workspaces, redactor, report } = ports;
   const committer = createCommitter(ports);
   const bus = createBus();
@@ -35,6 +43,7 @@ export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }):
     core: createCore(),
     guardian: createGuardian({ models }),
     arbiter: createArbiter(),
+    supervisor: createSupervisor(supervisorPorts(() => services, toolsOf)),
     planner: createPlanner({ saveDraft: (runId, draft, label) => saveDraftOfRun(services, runId, draft, label) }),
     executor: createExecutor({
       toolsOf,
@@ -50,8 +59,10 @@ export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }):
   addTools(tools, [
     ...ports.builtinTools,
     ...agents.memory.tools,
-    ...controlTools(toolsOf),
+    ...controlTools(),
     ...agents.planner.tools,
+    ...agents.supervisor.tools,
+    ...behaviorTools(() => services),
     ...ports.hostTools,
   ]);
   ports.hostTools.forEach(checkTool);
@@ -83,9 +94,13 @@ export function assemble(ports: Ports, { takeUpRuns }: { takeUpRuns: boolean }):
     clock,
     owner: ports.newId("process"),
     takeUpRuns,
+    limits: { concurrency: worker.concurrency ?? 8, perProject: worker.perProject ?? Number.POSITIVE_INFINITY },
     lacks,
     report,
-    onCompleted: (run) => tidyAfter(services, run),
+    async onEnded(run) {
+      if (run.halt?.status === "completed") await tidyAfter(services, run);
+      await learnFrom(services, run);
+    },
   });
   const services: Services = {
     ...ports,

@@ -4,6 +4,7 @@ import { type Action, invoke } from "./actions/action.ts";
 import { agentActions, initActions } from "./actions/agents.ts";
 import { auditActions, receiptActions, verifyActions } from "./actions/audit.ts";
 import { behaviorActions } from "./actions/behaviors.ts";
+import { attachmentActions, chatActions } from "./actions/chat.ts";
 import { guardianActions } from "./actions/guardian.ts";
 import { inboxActions } from "./actions/inbox.ts";
 import { itemActions, projectActions } from "./actions/items.ts";
@@ -12,7 +13,9 @@ import { planActions } from "./actions/plans.ts";
 import { policyActions } from "./actions/policy.ts";
 import { runActions } from "./actions/runs.ts";
 import { systemActions } from "./actions/system.ts";
+import { accountActions, inviteActions, memberActions, orgActions, tokenActions } from "./actions/team.ts";
 import { toolActions } from "./actions/tools.ts";
+import { workItemEndpoint } from "./actions/work-item-endpoint.ts";
 import type { Context } from "./context.ts";
 
 const catalogue = {
@@ -26,8 +29,15 @@ const catalogue = {
   memory: memoryActions,
   behaviors: behaviorActions,
   agents: agentActions,
-  items: itemActions,
+  items: { ...itemActions, ...workItemEndpoint },
   projects: projectActions,
+  account: accountActions,
+  orgs: orgActions,
+  members: memberActions,
+  invites: inviteActions,
+  tokens: tokenActions,
+  chat: chatActions,
+  attachments: attachmentActions,
   system: { ...systemActions, ...verifyActions, ...initActions },
 };
 

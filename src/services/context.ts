@@ -11,7 +11,8 @@ import type { Store } from "../domain/ports/store.ts";
 import type { Clock, NewId } from "../domain/ports/system.ts";
 import type { Tool } from "../domain/ports/tool.ts";
 import type { Delivery, Workspaces } from "../domain/ports/workspace.ts";
-import type { Principal, Surface } from "../domain/request.ts";
+import type { QueuePublisher } from "../domain/queue.ts";
+import type { ExecutionRequest, Principal, Surface } from "../domain/request.ts";
 import type { SettingsPort, UserConfig } from "../domain/settings.ts";
 import type { Toolbox } from "../domain/toolbox.ts";
 import type { EventBus } from "../engine/bus.ts";
@@ -42,6 +43,14 @@ export interface Ports {
   hostTools: readonly Tool[];
   /** The source of a request that names none. */
   workingFolder: string;
+  dispatch: "inline" | "queue";
+  publisher: QueuePublisher | null;
+  /** False under the incident switch. */
+  gatewayEnabled: boolean;
+  /** REEVE_TOKEN, which a new server takes as its first owner's token. */
+  ownerToken?: string;
+  /** The person at this machine. */
+  localPrincipal: Principal;
   /** The runs, of any installation, whose commands started this process. */
   enclosingRuns(): readonly string[];
   gitVersion(): Promise<string>;
@@ -63,6 +72,8 @@ export interface Services extends Ports {
 export interface Caller {
   principal: Principal;
   surface: Surface;
+  /** The message that asked for this, in chat. */
+  chat?: ExecutionRequest["chat"];
 }
 
 export type Context = Services & Caller;

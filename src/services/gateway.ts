@@ -1,3 +1,4 @@
+import { unknownAgent } from "../domain/agents.ts";
 import { withLimits } from "../domain/budget.ts";
 import { present, ReeveError } from "../domain/errors.ts";
 import type { EventOf } from "../domain/events.ts";
@@ -11,12 +12,15 @@ import type { Settings } from "../domain/settings.ts";
 import { initialState } from "../engine/evolve/index.ts";
 import { appendTo, loadRun } from "../engine/journal.ts";
 import { summarize } from "../engine/summary.ts";
-import { findProfile, unknownAgent } from "../knowledge/profiles.ts";
 import { evaluateStart } from "../policy/start.ts";
+import { usableAgents } from "./agents/usable.ts";
 import type { Services } from "./context.ts";
+import { dispatchOf } from "./dispatch.ts";
+import { noteRunOnItem } from "./items/runs.ts";
 import { latestVersion, loadPlan, recordPlanEvents, requireOpen } from "./plan-store.ts";
 import { evaluatePolicy } from "./policy.ts";
-import { locationOf, type Project, resolveProject } from "./project.ts";
+import { ensureProject, type Project } from "./project.ts";
+import { subjectOf } from "./subject.ts";
 import { toolboxFor } from "./toolbox.ts";
 
 export const NO_MODEL =
@@ -32,17 +36,20 @@ export async function startRun(services: Services, request: ExecutionRequest): P
   const repeated = await earlierStart(store.read, request);
   if (repeated) return loadRun(store.read, repeated);
 
-  const created = await resolve(services, request);
+  const { created, project } = await resolve(services, request);
   const run = initialState(services.newId("run"), created, clock.now());
-  const outcome = await committer.commit((tx) => create(tx, services, request, run, created), { flush: true });
+  const outcome = await committer.commit((tx) => create(tx, services, request, run, created, project), { flush: true });
   if (typeof outcome === "string") return loadRun(store.read, outcome);
-  engine.adopt(run, outcome);
+  if (run.request.dispatch === "queue") engine.sweepNow();
+  else engine.adopt(run, outcome);
   return run;
 }
 
 function idempotencyOf(request: ExecutionRequest): { key: string; fingerprint: string } | undefined {
-  const { idempotencyKey: key, surface: _, approval, ...input } = request;
-  return key === undefined ? undefined : { key, fingerprint: fingerprint({ ...input, approved: approval?.hash }) };
+  const { idempotencyKey: key, surface: _, chat: __, principal, approval, ...input } = request;
+  return key === undefined
+    ? undefined
+    : { key, fingerprint: fingerprint({ ...input, by: principal.id, approved: approval?.hash }) };
 }
 
 async function earlierStart(reads: StoreReads, request: ExecutionRequest): Promise<string | undefined> {
@@ -58,30 +65,47 @@ export async function requireItemFree(reads: StoreReads, scope: Scope, workItemI
   if (runId) throw new ReeveError("conflict", `${workItemId} already has an active run, ${runId}.`, { runId });
 }
 
-async function resolve(services: Services, request: ExecutionRequest): Promise<EventOf<"run:create">> {
-  const { intent, agent, planId, mode = "isolated" } = request;
-  if (agent !== undefined && !findProfile(agent))
-    throw new ReeveError("invalid", `The run cannot start: ${unknownAgent(agent)}.`);
-  const artifact = planId === undefined ? undefined : await loadPlan(services.store.read, request.orgId, planId);
+async function resolve(
+  services: Services,
+  request: ExecutionRequest,
+): Promise<{ created: EventOf<"run:create">; project: Project }> {
+  const { intent, planId, mode = "isolated", principal, orgId } = request;
+  const dispatch = dispatchOf(services, request);
+  const artifact = planId === undefined ? undefined : await loadPlan(services.store.read, request.principal, planId);
   if (artifact) requireOpen(artifact);
   const version = artifact && latestVersion(artifact);
   const executed = intent === "execute" ? version : undefined;
 
   const sandbox = await services.sandbox.status();
   const policy = evaluateStart(request, executed, sandbox);
-  const project = await resolveProject(services, artifact ? locationOf(artifact.source) : request.source);
+  const { project, item } = await subjectOf(services, request, artifact);
+  const agent = request.agent ?? (item?.assignee?.kind === "agent" ? item.assignee.name : undefined);
+  const agents =
+    agent === undefined
+      ? []
+      : await usableAgents(services, { orgId, projectId: project.id, principalId: principal.id });
+  if (agent !== undefined && !agents.some(({ name }) => name === agent)) {
+    throw new ReeveError("invalid", `The run cannot start: ${unknownAgent(agent, agents)}.`);
+  }
   const { source, settings } = project;
   policy.rules.push(...(await standingRules(services, request, project)));
   const guardianModel = services.user.guardian?.model;
   if (mode === "direct" && source.kind === "remote")
     throw new ReeveError("invalid", "A remote source cannot be run in place.");
+  if (request.incident && source.kind === "remote")
+    throw new ReeveError("denied", "While the gateway is switched off, only a project with a folder can be run.");
   const models = executed && !needsModel(executed.plan) ? [] : resolveModels(services, request, settings);
 
-  return {
+  const created: EventOf<"run:create"> = {
     type: "run:create",
     request: {
       ...request,
-      task: services.redactor.text(request.task),
+      task: services.redactor.text(request.task || (item?.title ?? "")),
+      agent,
+      workItemId: item?.id,
+      priority: request.priority ?? item?.priority,
+      dispatch,
+      basedOn: request.basedOn ?? artifact?.basedOn ?? (item && { label: item.label }),
       feedback: request.feedback && services.redactor.text(request.feedback),
       projectId: project.id,
       planId: planId ?? (intent === "plan_only" ? services.newId("plan") : undefined),
@@ -104,11 +128,14 @@ async function resolve(services: Services, request: ExecutionRequest): Promise<E
         model: guardianModel && services.models.get(guardianModel).name,
       },
       senderRate: services.noteMessage(`${request.orgId}/${request.principal.id}`, services.clock.now()),
+      contextTokens: settings.contextTokens,
+      learning: settings.learning,
       fixAttempts: settings.fixAttempts,
       concurrency: settings.concurrency,
     },
     content: version ? { ...version.plan, version: version.version, label: version.label } : null,
   };
+  return { created, project };
 }
 
 function needsModel({ tasks }: Pick<RunPlan, "tasks">): boolean {
@@ -175,22 +202,44 @@ export function resolveOutput(asked: Output | undefined, { kind }: Source): Outp
 /** Returns the new stream's head, or the id of a run that the same key has made meanwhile. */
 async function create(
   tx: Transaction,
-  { engine }: Services,
+  { engine, publisher }: Services,
   request: ExecutionRequest,
   run: RunState,
   created: EventOf<"run:create">,
+  project: Project,
 ): Promise<StreamHead | string> {
   const repeated = await earlierStart(tx, request);
   if (repeated) return repeated;
-  await requireItemFree(tx, run.request, request.workItemId);
+  const { orgId, workItemId: itemId } = run.request;
+  await requireItemFree(tx, run.request, itemId);
+  await ensureProject(tx, orgId, project, run.createdAt);
+  if (itemId !== undefined) await noteRunOnItem(tx, { orgId, itemId, runId: run.id, what: "started" }, run.createdAt);
   if (request.intent === "execute" && request.planId) {
-    const plan = await loadPlan(tx, request.orgId, request.planId);
+    const plan = await loadPlan(tx, request.principal, request.planId);
     requireStillApproved(plan, request);
     await recordPlanEvents(tx, plan.id, plan, [{ type: "plan:execute", runId: run.id }], run.createdAt);
   }
   const head = await appendTo(tx, run.id, run.request, [{ at: run.createdAt, event: created }]);
-  const needs = { tools: run.settings.hostTools, models: run.settings.models };
-  await tx.createRun({ summary: summarize(run), needs, idempotency: idempotencyOf(request) }, engine.lease());
+  const { projectId, dispatch, priority = "medium" } = run.request;
+  const queued = dispatch === "queue";
+  const needs = {
+    tools: run.settings.hostTools,
+    models: run.settings.models,
+    worker: queued ? { projectId } : undefined,
+  };
+  await tx.createRun(
+    { summary: summarize(run), needs, priority, idempotency: idempotencyOf(request) },
+    queued ? undefined : engine.lease(),
+  );
+  if (queued)
+    await publisher?.publish(tx, {
+      runId: run.id,
+      orgId,
+      projectId,
+      priority,
+      enqueuedAt: run.createdAt,
+      payload: run.request,
+    });
   return head;
 }
 

@@ -1,7 +1,9 @@
+import { canSee } from "../domain/access.ts";
 import { ReeveError } from "../domain/errors.ts";
 import type { Decision, InboxEntry } from "../domain/inbox.ts";
 import { canonicalJson } from "../domain/json.ts";
 import type { StoreReads } from "../domain/ports/store.ts";
+import type { Principal } from "../domain/request.ts";
 import type { RunView } from "../domain/views.ts";
 import type { Context } from "./context.ts";
 import { showRun } from "./run-view.ts";
@@ -12,9 +14,9 @@ const VERBS: Record<InboxEntry["kind"], Decision["verb"][]> = {
   in_doubt: ["resolve"],
 };
 
-export async function requireEntry(reads: StoreReads, orgId: string, id: string): Promise<InboxEntry> {
+export async function requireEntry(reads: StoreReads, principal: Principal, id: string): Promise<InboxEntry> {
   const entry = await reads.inboxEntry(id);
-  if (entry?.orgId !== orgId) throw new ReeveError("not_found", `There is no inbox entry "${id}".`);
+  if (!entry || !canSee(principal, entry)) throw new ReeveError("not_found", `There is no inbox entry "${id}".`);
   return entry;
 }
 
@@ -41,7 +43,7 @@ export async function decideEntry(
   const { committer, engine, principal } = context;
   const runId = await committer.commit(
     async (tx) => {
-      const entry = await requireEntry(tx, principal.orgId, id);
+      const entry = await requireEntry(tx, principal, id);
       if (!(await tx.closeInboxEntry(id, "decided"))) {
         throw new ReeveError(
           "conflict",

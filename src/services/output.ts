@@ -12,6 +12,7 @@ import { changeIsGranted, describeChange } from "../policy/changes.ts";
 import type { Context } from "./context.ts";
 import { changesOf } from "./copies.ts";
 import { resolveOutput } from "./gateway.ts";
+import { noteDelivery } from "./learning.ts";
 import { requireAction } from "./run-control.ts";
 import { checksOf, requireRun, viewOf } from "./run-view.ts";
 
@@ -57,6 +58,7 @@ async function withChanges(
     const changes = await changesOf(context, run);
     if (!run.changes) await record({ type: "changes:record", content: changes });
     await work(run, changes, record);
+    await noteDelivery(context, run, action);
     return viewOf(run);
   });
 }

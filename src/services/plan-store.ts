@@ -1,7 +1,9 @@
+import { canSee } from "../domain/access.ts";
 import { present, ReeveError } from "../domain/errors.ts";
 import { fingerprint } from "../domain/json.ts";
 import type { Plan, PlanArtifact, PlanEvent, PlanOrigin, PlanVersion } from "../domain/plan.ts";
 import type { StoreReads, Transaction } from "../domain/ports/store.ts";
+import type { Principal } from "../domain/request.ts";
 import type { PlanSummary } from "../domain/views.ts";
 import { appendTo, readStream } from "../engine/journal.ts";
 
@@ -41,9 +43,9 @@ export async function findPlan(reads: StoreReads, orgId: string, id: string): Pr
   return plan?.orgId === orgId ? plan : undefined;
 }
 
-export async function loadPlan(reads: StoreReads, orgId: string, id: string): Promise<PlanArtifact> {
-  const plan = await findPlan(reads, orgId, id);
-  if (!plan) throw new ReeveError("not_found", `There is no plan "${id}".`);
+export async function loadPlan(reads: StoreReads, principal: Principal, id: string): Promise<PlanArtifact> {
+  const plan = await findPlan(reads, principal.orgId, id);
+  if (!plan || !canSee(principal, plan)) throw new ReeveError("not_found", `There is no plan "${id}".`);
   return plan;
 }
 

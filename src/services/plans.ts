@@ -2,14 +2,16 @@ import { present, ReeveError } from "../domain/errors.ts";
 import type { Json } from "../domain/json.ts";
 import { parseInput } from "../domain/parse.ts";
 import { type Plan, type PlanArtifact, planSchema } from "../domain/plan.ts";
+import type { Transaction } from "../domain/ports/store.ts";
 import type { ExecutionRequest } from "../domain/request.ts";
 import type { PlanView, RunView } from "../domain/views.ts";
 import { requireConsent, runsCommands, whatIsUnprotected } from "../policy/start.ts";
 import type { Context } from "./context.ts";
 import { compileFor } from "./plan-drafts.ts";
 import { addVersion, latestVersion, loadPlan, recordPlanEvents, requireOpen, summarizePlan } from "./plan-store.ts";
-import { locationOf, resolveProject } from "./project.ts";
+import { ensureProject } from "./project.ts";
 import { waitForRun } from "./run-control.ts";
+import { subjectOf } from "./subject.ts";
 
 export async function planView({ sandbox }: Context, artifact: PlanArtifact): Promise<PlanView> {
   const { task, source, workItemId, agent, messageId, approval, runId, status } = artifact;
@@ -32,7 +34,7 @@ export async function planView({ sandbox }: Context, artifact: PlanArtifact): Pr
 }
 
 export async function showPlan(context: Context, id: string, version?: number): Promise<PlanView> {
-  const artifact = await loadPlan(context.store.read, context.principal.orgId, id);
+  const artifact = await loadPlan(context.store.read, context.principal, id);
   if (version === undefined || version === artifact.versions.length) return planView(context, artifact);
   if (version > artifact.versions.length) throw new ReeveError("not_found", `Plan ${id} has no version ${version}.`);
   const earlier = await planView(context, {
@@ -43,7 +45,7 @@ export async function showPlan(context: Context, id: string, version?: number): 
   return { ...earlier, supersededBy: artifact.versions.length };
 }
 
-export interface WrittenPlan extends Pick<ExecutionRequest, "source" | "workItemId" | "agent"> {
+export interface WrittenPlan extends Pick<ExecutionRequest, "source" | "projectId" | "workItemId" | "agent"> {
   /** The plan to add a version to. */
   id?: string;
   plan?: unknown;
@@ -53,8 +55,8 @@ export interface WrittenPlan extends Pick<ExecutionRequest, "source" | "workItem
 /** Keeps a plan that a person wrote, as a new plan or a new version. No model is involved. */
 export async function savePlan(context: Context, written: WrittenPlan): Promise<PlanView> {
   const { store, committer, clock, principal, redactor } = context;
-  const existing = written.id === undefined ? undefined : await loadPlan(store.read, principal.orgId, written.id);
-  const project = await resolveProject(context, existing ? locationOf(existing.source) : written.source);
+  const existing = written.id === undefined ? undefined : await loadPlan(store.read, principal, written.id);
+  const { project } = await subjectOf(context, { ...written, principal, orgId: principal.orgId }, existing);
   const agent = existing?.agent ?? written.agent;
   const compile = (value: unknown): Promise<Plan> => {
     const draft = parseInput(planSchema, value, "The plan");
@@ -64,7 +66,7 @@ export async function savePlan(context: Context, written: WrittenPlan): Promise<
       redactor.text(text) === text ? [] : (/\[redacted \w+\]/.exec(JSON.stringify(redactor.json(draft as Json))) ?? []);
     if (marker)
       throw new ReeveError("invalid", `The plan holds the value of a secret, ${marker.slice(10, -1)}. Take it out.`);
-    return compileFor(context, draft, project, agent);
+    return compileFor(context, draft, project, { principal, agent });
   };
   const plan = await (written.file === undefined
     ? compile(written.plan)
@@ -80,10 +82,11 @@ export async function savePlan(context: Context, written: WrittenPlan): Promise<
   };
   const added = { plan, createdBy: principal.id, label: { trust: principal.trust, sources: [`user:${principal.id}`] } };
   const id = existing?.id ?? context.newId("plan");
-  return planView(
-    context,
-    await committer.commit((tx) => addVersion(tx, id, origin, added, clock.now()), { flush: true }),
-  );
+  const save = async (tx: Transaction): Promise<PlanArtifact> => {
+    await ensureProject(tx, principal.orgId, project, clock.now());
+    return addVersion(tx, id, origin, added, clock.now());
+  };
+  return planView(context, await committer.commit(save, { flush: true }));
 }
 
 /** The plan that a planning run drafts, once it has. */
@@ -118,7 +121,7 @@ export async function approvePlan(
   const sandbox = await context.sandbox.status();
   return committer.commit(
     async (tx) => {
-      const plan = await loadPlan(tx, principal.orgId, id);
+      const plan = await loadPlan(tx, principal, id);
       if (plan.status === "executed" && idempotencyKey !== undefined) return plan;
       requireOpen(plan);
       const latest = latestVersion(plan);
@@ -145,7 +148,7 @@ export async function approvePlan(
 export function discardPlan({ committer, clock, principal }: Context, id: string): Promise<PlanArtifact> {
   return committer.commit(
     async (tx) => {
-      const plan = await loadPlan(tx, principal.orgId, id);
+      const plan = await loadPlan(tx, principal, id);
       requireOpen(plan);
       return recordPlanEvents(tx, id, plan, [{ type: "plan:discard", by: principal.id }], clock.now());
     },

@@ -1,25 +1,37 @@
+import { canSee } from "../domain/access.ts";
+import { SUMMARIZER_AGENT } from "../domain/assignment.ts";
 import { ReeveError } from "../domain/errors.ts";
 import type { RunStatus } from "../domain/execution-control.ts";
 import { isWorking, statusOf } from "../domain/execution-control.ts";
+import { asText } from "../domain/json.ts";
 import type { RunRow } from "../domain/ports/store.ts";
 import { resultText } from "../domain/results.ts";
-import { type CallState, latestScript, type RunState, type TaskState, taskOfCall } from "../domain/run-state.ts";
+import {
+  type CallState,
+  latestScript,
+  type RunState,
+  type TaskState,
+  type ThreadState,
+  taskOfCall,
+} from "../domain/run-state.ts";
 import { excerpt } from "../domain/text.ts";
-import type { CheckView, RunView, TaskView } from "../domain/views.ts";
+import type { AgentView, CheckView, RunView, TaskView } from "../domain/views.ts";
 import { loadRun } from "../engine/journal.ts";
 import { summarize } from "../engine/summary.ts";
+import { judgeAdherence } from "../knowledge/behaviors/adherence.ts";
+import { conductOf } from "../knowledge/conduct.ts";
 import { describeChange } from "../policy/changes.ts";
 import type { Context } from "./context.ts";
 
 const MAX_CHECK_OUTPUT_CHARS = 4000;
 
-/** Another org's run is answered like one that does not exist. */
+/** A run that the caller may not see is answered like one that does not exist. */
 export async function requireRun(
   { store, principal }: Pick<Context, "store" | "principal">,
   id: string,
 ): Promise<RunRow> {
   const row = await store.read.run(id);
-  if (row?.summary.orgId !== principal.orgId) throw new ReeveError("not_found", `There is no run "${id}".`);
+  if (!row || !canSee(principal, row.summary)) throw new ReeveError("not_found", `There is no run "${id}".`);
   return row;
 }
 
@@ -69,15 +81,32 @@ function openWrites(run: RunState): Map<TaskState | undefined, string> {
 function taskView(task: TaskState, ended: boolean, openWrite?: string): TaskView {
   const { id, status, spec, output, label } = task;
   const reason = [task.reason, openWrite].filter(Boolean).join(" ") || undefined;
-  const actor = "tool" in spec ? { tool: spec.tool } : { agent: spec.agent };
+  const actor = "tool" in spec ? { tool: spec.tool } : { agent: task.thread?.agent ?? spec.agent };
   return {
     id,
     status: ended && status === "running" ? "cancelled" : status,
     ...actor,
+    dependencies: task.item ? [] : spec.dependencies,
     output,
     trust: label.trust,
     reason,
   };
+}
+
+function agentView(thread: ThreadState, run: RunState): AgentView[] {
+  const { assignment, task, depth, escalation, said } = thread;
+  if (!assignment || assignment.agent === SUMMARIZER_AGENT) return [];
+  const { agent, version, role, reasons, heldOut, context } = assignment;
+  // A command's changes can be laid at an agent's door only if nothing else could have made them.
+  const changed = run.tasks.size === 1 && depth === 0 ? (run.changes?.files.map(({ path }) => path) ?? []) : [];
+  const words = [...said, asText(thread.answer?.output ?? "")].join("\n");
+  const judged = judgeAdherence(
+    assignment.behaviors,
+    assignment.behaviors.length > 0 ? conductOf(thread) : [],
+    words,
+    changed,
+  );
+  return [{ task: task.id, depth, agent, version, role, reasons, escalation, ...judged, heldOut, context }];
 }
 
 export function viewOf(run: RunState, status?: RunStatus): RunView {
@@ -102,6 +131,9 @@ export function viewOf(run: RunState, status?: RunStatus): RunView {
     tasks: [...run.tasks.values()].map((state) =>
       taskView(state, halt !== undefined && halt.status !== "paused", writes.get(state)),
     ),
+    agents: [...run.threads.values()].flatMap((thread) => agentView(thread, run)),
+    handoffs: run.handoffs ?? [],
+    corrections: [...run.corrections],
     checks: checksOf(run),
     waitingFor: [...run.inbox.values()],
     failure: halt?.failure && {

@@ -2,12 +2,7 @@ import type { RunState } from "../domain/run-state.ts";
 import type { Toolbox } from "../domain/toolbox.ts";
 import type { Services } from "./context.ts";
 
-const outsideTools = async (
-  ..._: unknown[]
-): Promise<{ tools: import("../domain/ports/tool.ts").Tool[]; problems: { server: string; message: string }[] }> => ({
-  tools: [],
-  problems: [],
-});
+import { outsideTools } from "./outside-tools.ts";
 
 import { type Project, settingsFor } from "./project.ts";
 

@@ -44,7 +44,11 @@ test("the five agents pass a run along by the named events, with no extra model 
 
 test("a later run recalls facts and results, as untrusted, and only in the same project", async () => {
   const first = await openReeve({
-    script: [call("remember", { text: "Deploys go through staging" }), "The port is 8123."],
+    script: [
+      call("read_file", { path: "a.txt" }),
+      call("remember", { text: "Deploys go through staging" }),
+      "The port is 8123.",
+    ],
   });
   await ask(first.reeve, "Find the port");
   const script = [call("recall", { query: 'deploy" OR port' }), "ok"];

@@ -8,7 +8,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import type { Store } from "../../src/domain/ports/store.ts";
 import { defineTool, ReeveError } from "../../src/index.ts";
-import { openPorts, startReeve } from "../../src/wiring.ts";
+import { asLocal, openPorts, startInstance } from "../../src/wiring.ts";
 import {
   bareEnv,
   type byTurn,
@@ -264,7 +264,7 @@ test("while the store refuses writes no effect starts, the cause is announced, a
       if (full) throw new ReeveError("failed", "The disk is full.");
       return result;
     }, options);
-  const reeve = await startReeve({ ...ports, store: { ...ports.store, transaction } }, "library", true);
+  const reeve = asLocal(await startInstance({ ...ports, store: { ...ports.store, transaction } }, {}), "library");
   onTestFinished(reeve.close);
   const { id } = await start(reeve, [send("a"), send("b", "a")]);
   await sender.reached("a");

@@ -7,7 +7,7 @@ import type { Store } from "../../src/domain/ports/store.ts";
 import { hashOf } from "../../src/engine/journal.ts";
 import { defineTool, type PlanInput, type Reeve, type RunView, type Tool } from "../../src/index.ts";
 import { scriptedModel } from "../../src/testing.ts";
-import { openPorts, startReeve } from "../../src/wiring.ts";
+import { asLocal, openPorts, startInstance } from "../../src/wiring.ts";
 import { hasSandbox } from "../support/programs.ts";
 import { bareEnv, byTurn, call } from "../support/reeve.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -120,7 +120,7 @@ function createWorld(seed: number, { script }: Scenario) {
       await point();
       return result;
     };
-    const reeve = await startReeve(
+    const instance = await startInstance(
       {
         ...ports,
         store: { ...store, transaction },
@@ -134,9 +134,9 @@ function createWorld(seed: number, { script }: Scenario) {
           sleep: (ms, signal) => (dead ? never : clock.sleep(ms, signal)),
         },
       },
-      "library",
-      false,
+      { takeUpRuns: false },
     );
+    const reeve = asLocal(instance, "library");
     const bury = async () => {
       skippedMs += 5000;
       await ports.close();

@@ -191,12 +191,13 @@ describe("the gateway", () => {
 
   test("an item has one active run, and a cancelled one leaves no lock", async () => {
     const { reeve } = await openReeve({ script: () => call("ask_user", { question: "?" }) });
-    const first = await ask(reeve, "Go", { item: "BUG-1" });
-    await expect(reeve.runs.start({ task: "Go", item: "BUG-1" })).rejects.toThrow(
-      `BUG-1 already has an active run, ${first.id}`,
+    const { id: item } = await reeve.items.create({ title: "A bug" });
+    const first = await ask(reeve, "Go", { item });
+    await expect(reeve.runs.start({ task: "Go", item })).rejects.toThrow(
+      `${item} already has an active run, ${first.id}`,
     );
     await reeve.runs.cancel({ id: first.id });
-    const second = await ask(reeve, "Go", { item: "BUG-1" });
+    const second = await ask(reeve, "Go", { item });
     await expect(reeve.runs.retry({ id: first.id })).rejects.toThrow(second.id);
   });
 

@@ -5,7 +5,14 @@ import { createHttp } from "./http.ts";
 import { createModel } from "./model.ts";
 
 export type { Timeouts } from "./attempt.ts";
-export { defaultModelName, type ModelOverride, PROVIDERS, type Provider, type ProviderSettings } from "./endpoint.ts";
+export {
+  defaultModelName,
+  type ModelOverride,
+  PROVIDERS,
+  type Provider,
+  type ProviderSettings,
+  resolveEndpoint,
+} from "./endpoint.ts";
 
 export interface ModelsOptions {
   env: Env;

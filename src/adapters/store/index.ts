@@ -3,12 +3,15 @@ import type { RunWrites, Store, Transaction } from "../../domain/ports/store.ts"
 import { agentStore } from "./agents.ts";
 import { auditStore } from "./audit.ts";
 import { behaviorStore } from "./behaviors.ts";
+import { chatStore } from "./chat.ts";
 import type { Database, Dialect } from "./dialect.ts";
+import { identityStore } from "./identity.ts";
 import { itemStore } from "./items.ts";
 import { memoryStore } from "./memory.ts";
 import { migrate } from "./migrations.ts";
 import { policyStore } from "./policies.ts";
 import { reads } from "./reads.ts";
+import { requestStore } from "./requests.ts";
 import { searchStore } from "./search.ts";
 import { openSqlite } from "./sqlite.ts";
 import { toolStore } from "./tools.ts";
@@ -25,6 +28,9 @@ function readsAndFeatures(db: Database, dialect: Dialect): Omit<Transaction, key
     behaviors: behaviorStore(db, dialect),
     agents: agentStore(db, dialect),
     items: itemStore(db, dialect),
+    chat: chatStore(db, dialect),
+    requests: requestStore(db, dialect),
+    identity: identityStore(db, dialect),
   };
 }
 

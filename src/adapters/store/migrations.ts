@@ -3,11 +3,14 @@ import { ReeveError } from "../../domain/errors.ts";
 import { createAgentTables } from "./agents.ts";
 import { createAuditTables } from "./audit.ts";
 import { createBehaviorTables } from "./behaviors.ts";
+import { createChatTables } from "./chat.ts";
 import { key, required, scoped } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
+import { createIdentityTables } from "./identity.ts";
 import { createItemTables } from "./items.ts";
 import { createMemoryTables } from "./memory.ts";
 import { createPolicyTables } from "./policies.ts";
+import { createRequestTables } from "./requests.ts";
 import { createSearchTables } from "./search.ts";
 import { createToolTables } from "./tools.ts";
 
@@ -45,19 +48,27 @@ async function createRuns(db: Database, dialect: Dialect): Promise<void> {
     .addColumn("idempotency_key", "text")
     .addColumn("fingerprint", "text")
     .addColumn("created_at", "bigint", required)
+    .addColumn("priority", "integer", required)
     .addColumn("runnable", "integer", required)
     .addColumn("lease_owner", "text")
     .addColumn("lease_until", "bigint", required)
     .addColumn("needs", "text", required)
     .addColumn("summary", "text", required)
     .execute();
-  await sql`create index runs_by_age on runs (org_id, created_at)`.execute(db);
+  await sql`create index runs_by_age on runs (org_id, created_at, id)`.execute(db);
+  await sql`create index runs_by_project on runs (project_id, created_at, id)`.execute(db);
   // Partial, so that finished and waiting runs add nothing to what a sweep or a start has to read.
-  await sql`create index runs_to_drive on runs (created_at) where runnable = 1`.execute(db);
+  await sql`create index runs_to_drive on runs (priority, created_at) where runnable = 1`.execute(db);
   await sql`create index runs_by_item on runs (work_item_id) where work_item_id is not null`.execute(db);
   await sql`create unique index runs_by_key on runs (org_id, idempotency_key) where idempotency_key is not null`.execute(
     db,
   );
+
+  await scoped(db.schema.createTable("jobs").addColumn("run_id", "text", key))
+    .addColumn("priority", "integer", required)
+    .addColumn("created_at", "bigint", required)
+    .addColumn("job", "text", required)
+    .execute();
 
   await dialect
     .withCounter(db.schema.createTable("signals"), "id")
@@ -75,7 +86,7 @@ async function createLists(db: Database, dialect: Dialect): Promise<void> {
     .addColumn("summary", "text", required)
     .execute();
   await sql`create index plans_by_item on plans (work_item_id) where work_item_id is not null`.execute(db);
-  await sql`create index plans_by_age on plans (org_id, created_at)`.execute(db);
+  await sql`create index plans_by_age on plans (org_id, created_at, id)`.execute(db);
 
   await scoped(dialect.withCounter(db.schema.createTable("inbox"), "position"))
     .addColumn("id", "text", (column) => column.notNull().unique())
@@ -101,6 +112,9 @@ const MIGRATIONS: readonly Migration[] = [
     await createBehaviorTables(db, dialect);
     await createAgentTables(db, dialect);
     await createItemTables(db, dialect);
+    await createChatTables(db, dialect);
+    await createRequestTables(db, dialect);
+    await createIdentityTables(db, dialect);
   },
 ];
 

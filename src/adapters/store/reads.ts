@@ -34,6 +34,7 @@ const selectUnattended = prepared((db, { now }: { now: number }) =>
     // A literal, so that the partial index applies.
     .where("runnable", "=", sql.lit(1))
     .where("lease_until", "<=", now)
+    .orderBy("priority")
     .orderBy("created_at")
     .limit(MAX_SWEPT),
 );
@@ -45,17 +46,40 @@ function toSignal({ id, run_id, body }: { id: number; run_id: string; body: stri
 export function reads(db: Database): RunReads {
   async function list<Summary>(
     table: "runs" | "plans",
-    { orgId, projectIds, status, limit }: ListQuery<string>,
+    { orgId, projectIds, status, after, limit }: ListQuery<string>,
   ): Promise<Summary[]> {
     let query = db.selectFrom(table).select("summary").where("org_id", "=", orgId);
     if (projectIds) query = query.where("project_id", "in", ["", ...projectIds]);
     if (status) query = query.where(sql.ref("status"), "=", status);
-    const rows = await query.orderBy("created_at", "desc").limit(limit).execute();
+    if (after) {
+      const last = db
+        .selectFrom(table)
+        .select(["created_at", "id"])
+        .where("id", "=", after)
+        .where("org_id", "=", orgId);
+      query = query.where(sql<boolean>`(created_at, id) < ${last}`);
+    }
+    const rows = await query.orderBy("created_at", "desc").orderBy("id", "desc").limit(limit).execute();
     return rows.map(({ summary }) => JSON.parse(summary));
   }
 
   return {
     head: async (id) => (await selectHead(db, { id })).rows[0],
+
+    heads: (ids) => db.selectFrom("streams").select(["id as stream", "seq"]).where("id", "in", ids).execute(),
+
+    async job(runId) {
+      const row = await db.selectFrom("jobs").select("job").where("run_id", "=", runId).executeTakeFirst();
+      return row && JSON.parse(row.job);
+    },
+
+    async jobs({ orgId, projectIds, limit }) {
+      let query = db.selectFrom("jobs").select("job").where("org_id", "=", orgId);
+      if (projectIds) query = query.where("project_id", "in", ["", ...projectIds]);
+      return (await query.orderBy("priority").orderBy("created_at").limit(limit).execute()).map(({ job }) =>
+        JSON.parse(job),
+      );
+    },
 
     async records(stream, afterSeq, limit) {
       const rows = await db
@@ -119,7 +143,7 @@ export function reads(db: Database): RunReads {
 
     async inboxEntry(id) {
       const row = await db.selectFrom("inbox").selectAll().where("id", "=", id).executeTakeFirst();
-      return row && { ...JSON.parse(row.entry), status: row.status, orgId: row.org_id, projectId: row.project_id };
+      return row && { ...JSON.parse(row.entry), status: row.status };
     },
 
     async openInbox(orgId, runId) {

@@ -6,9 +6,12 @@ import type { Trust } from "../../domain/trust.ts";
 import type { AgentTables } from "./agents.ts";
 import type { AuditTables } from "./audit.ts";
 import type { BehaviorTables } from "./behaviors.ts";
+import type { ChatTables } from "./chat.ts";
+import type { IdentityTables } from "./identity.ts";
 import type { ItemTables } from "./items.ts";
 import type { MemoryTables } from "./memory.ts";
 import type { PolicyTables } from "./policies.ts";
+import type { RequestTables } from "./requests.ts";
 import type { SearchTables } from "./search.ts";
 import type { ToolTables } from "./tools.ts";
 
@@ -43,12 +46,14 @@ interface JournalTables {
     idempotency_key: string | null;
     fingerprint: string | null;
     created_at: number;
+    priority: number;
     runnable: number;
     lease_owner: string | null;
     lease_until: number;
     needs: string;
     summary: string;
   };
+  jobs: Scoped & { run_id: string; priority: number; created_at: number; job: string };
   signals: { id: Generated<number>; run_id: string; body: string };
   plans: Scoped & { id: string; status: PlanStatus; work_item_id: string | null; created_at: number; summary: string };
   inbox: Scoped & {
@@ -64,6 +69,9 @@ interface JournalTables {
 
 /** Each other feature declares its tables beside its queries. */
 export type Tables = JournalTables &
+  ChatTables &
+  RequestTables &
+  IdentityTables &
   AuditTables &
   ToolTables &
   PolicyTables &

@@ -1,4 +1,5 @@
 import { type Insertable, sql } from "kysely";
+import { PRIORITIES } from "../../domain/items.ts";
 import type { RunWrites } from "../../domain/ports/store.ts";
 import type { Database } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
@@ -36,9 +37,9 @@ const insertBlob = prepared((db, { hash, bytes }: Row<"blobs">) =>
 
 const insertRun = prepared((db, run: Omit<Row<"runs">, "runnable">) => {
   const { id, org_id, project_id, status, work_item_id, idempotency_key, fingerprint, created_at } = run;
-  const { lease_owner, lease_until, needs, summary } = run;
+  const { lease_owner, lease_until, needs, summary, priority } = run;
   const identity = { id, org_id, project_id, status, work_item_id, idempotency_key, fingerprint, created_at };
-  return db.insertInto("runs").values({ ...identity, runnable: 1, lease_owner, lease_until, needs, summary });
+  return db.insertInto("runs").values({ ...identity, runnable: 1, priority, lease_owner, lease_until, needs, summary });
 });
 
 const updateRun = prepared((db, { id, status, summary }: Pick<Row<"runs">, "id" | "status" | "summary">) =>
@@ -91,7 +92,7 @@ export function writes(db: Database): RunWrites {
       await insertBlob(db, { hash, bytes });
     },
 
-    async createRun({ summary, needs, idempotency }, lease) {
+    async createRun({ summary, needs, priority, idempotency }, lease) {
       await insertRun(db, {
         id: summary.id,
         org_id: summary.orgId,
@@ -101,11 +102,31 @@ export function writes(db: Database): RunWrites {
         idempotency_key: idempotency?.key ?? null,
         fingerprint: idempotency?.fingerprint ?? null,
         created_at: summary.createdAt,
-        lease_owner: lease.owner,
-        lease_until: lease.until,
+        priority: PRIORITIES.indexOf(priority),
+        lease_owner: lease?.owner ?? null,
+        lease_until: lease?.until ?? 0,
         needs: JSON.stringify(needs),
         summary: JSON.stringify(summary),
       });
+    },
+
+    async addJob(job) {
+      const { runId, orgId, projectId, priority, enqueuedAt } = job;
+      await db
+        .insertInto("jobs")
+        .values({
+          run_id: runId,
+          org_id: orgId,
+          project_id: projectId,
+          priority: PRIORITIES.indexOf(priority),
+          created_at: enqueuedAt,
+          job: JSON.stringify(job),
+        })
+        .execute();
+    },
+
+    async removeJob(runId) {
+      await db.deleteFrom("jobs").where("run_id", "=", runId).execute();
     },
 
     async updateRun(summary) {
@@ -176,8 +197,8 @@ export function writes(db: Database): RunWrites {
         .execute();
     },
 
-    async addInboxEntry(entry, { orgId, projectId }) {
-      const { id, runId, status, createdAt } = entry;
+    async addInboxEntry(entry) {
+      const { id, runId, orgId, projectId, status, createdAt } = entry;
       await db
         .insertInto("inbox")
         .values({

@@ -65,7 +65,7 @@ export function createCore(): Core {
 
       *"core:agent_failure"(event, run) {
         if (event.thread === undefined) yield { type: "run:fail", failure: event.error };
-        else yield recover(threadOf(run, event.thread), event.error, run.settings.models);
+        else yield recover(threadOf(run, event.thread), event.error);
       },
 
       *"core:aggregate"(_, run) {
@@ -87,9 +87,8 @@ export function createCore(): Core {
 }
 
 function recover(
-  { id: thread, failedAttempts, modelIndex }: ThreadState,
+  { id: thread, failedAttempts, modelIndex, models }: ThreadState,
   error: ModelFailure,
-  models: readonly string[],
 ): EventOf<"core:recover" | "thread:end"> {
   const hasFallback = modelIndex + 1 < models.length;
   const delayMs = error.retryAfterMs ?? FIRST_DELAY_MS * 2 ** (failedAttempts - 1);

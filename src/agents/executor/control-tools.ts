@@ -1,15 +1,16 @@
 import { z } from "zod";
+import { PLANNER_AGENT } from "../../domain/agents.ts";
+import { SUMMARIZER_AGENT } from "../../domain/assignment.ts";
 import { present } from "../../domain/errors.ts";
 import type { EventOf } from "../../domain/events.ts";
-import { asText, type Json } from "../../domain/json.ts";
+import { handoffSchema } from "../../domain/items.ts";
+import { asText } from "../../domain/json.ts";
 import { jsonValue } from "../../domain/parse.ts";
 import { labelOfOutcome, READ_ARTIFACT, resultText, SUBMIT_RESULT } from "../../domain/results.ts";
-import { type CallState, nextInboxId, nextThreadId, type RunState, taskOfCall } from "../../domain/run-state.ts";
+import { type CallState, nextInboxId, type RunState, taskOfCall } from "../../domain/run-state.ts";
 import { wholeCharacters } from "../../domain/text.ts";
-import type { ControlTool, Toolbox } from "../../domain/toolbox.ts";
+import type { ControlTool } from "../../domain/toolbox.ts";
 import type { Label } from "../../domain/trust.ts";
-import { DEFAULT_AGENT, findProfile, unknownAgent } from "../../knowledge/profiles.ts";
-import { SUMMARIZER_PROMPT } from "../../knowledge/prompts.ts";
 import { pageCharsFor } from "./act.ts";
 import { startThread } from "./brief.ts";
 import { inQuestion } from "./calls.ts";
@@ -31,7 +32,7 @@ function findArtifact(id: string, run: RunState): { text: string; label: Label }
   return call?.outcome && { text: resultText(call), label: labelOfOutcome(call.outcome) };
 }
 
-export function controlTools(toolsOf: (run: RunState) => Toolbox): ControlTool[] {
+export function controlTools(): ControlTool[] {
   return [
     control({
       name: "ask_user",
@@ -53,10 +54,10 @@ export function controlTools(toolsOf: (run: RunState) => Toolbox): ControlTool[]
       name: "delegate",
       description: "Give a self-contained piece of work to another agent, and get its answer. It sees only the goal.",
       input: z.strictObject({ goal: z.string().min(1), agent: z.string().optional() }),
-      begin({ goal, agent = DEFAULT_AGENT }, call, run) {
-        if (!findProfile(agent)) return refusal(call, unknownAgent(agent));
+      begin({ goal, agent: named }, call, run) {
+        if (named === PLANNER_AGENT) return refusal(call, "The planner takes no delegated work.");
         const task = present(taskOfCall(call), "the delegating task");
-        return startThread(run, toolsOf(run), { task, parentCall: call, agent, goal, label: call.label });
+        return startThread(run, { task, parentCall: call, named, request: goal, label: call.label });
       },
     }),
 
@@ -64,28 +65,27 @@ export function controlTools(toolsOf: (run: RunState) => Toolbox): ControlTool[]
       name: "summarize",
       description: "Summarise a text with the model.",
       input: z.strictObject({ content: jsonValue, focus: z.string().optional() }),
-      begin: ({ content, focus }, call, run) => ({
-        type: "thread:start",
-        thread: nextThreadId(run),
-        task: present(taskOfCall(call), "the summarising task").id,
-        parentCall: call.id,
-        agent: "summarizer",
-        tools: [],
-        readOnly: true,
-        label: call.label,
-        content: {
-          system: focus ? `${SUMMARIZER_PROMPT} Focus on: ${focus}` : SUMMARIZER_PROMPT,
-          goal: asText(content) || "(nothing)",
-        },
-      }),
+      begin({ content, focus }, call, run) {
+        const task = present(taskOfCall(call), "the summarising task");
+        const goal = `${focus ? `Focus on: ${focus}\n\n` : ""}${asText(content) || "(nothing)"}`;
+        return startThread(run, {
+          task,
+          parentCall: call,
+          named: SUMMARIZER_AGENT,
+          request: "",
+          goal,
+          label: call.label,
+        });
+      },
     }),
 
     control({
       name: SUBMIT_RESULT,
-      description: "End your work with a summary, and any data that later tasks need.",
-      input: z.strictObject({ summary: z.string().min(1), data: jsonValue.optional() }),
-      begin({ summary, data }, call) {
-        const content: Json = data === undefined ? summary : { summary, data };
+      description:
+        "End your work with a summary, and any data that later tasks need. If you judged something, add a verdict.",
+      input: z.strictObject({ summary: z.string().min(1), data: jsonValue.optional(), ...handoffSchema.shape }),
+      begin({ summary, ...rest }, call) {
+        const content = Object.keys(rest).length === 0 ? summary : call.args;
         return { type: "call:end", call: call.id, ok: true, ...call.label, content };
       },
     }),

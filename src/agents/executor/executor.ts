@@ -34,7 +34,7 @@ export function createExecutor(ports: ExecutorPorts): Executor {
   return {
     *advance(run) {
       yield* advanceCalls(run);
-      if (run.stage === "working" && (yield* setUp(run))) yield* advanceTasks(run, toolsOf(run));
+      if (run.stage === "working" && (yield* setUp(run))) yield* advanceTasks(run);
       yield* advanceThreads(run);
       yield* advanceStage(run);
     },

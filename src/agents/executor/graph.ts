@@ -5,7 +5,6 @@ import type { Condition } from "../../domain/plan.ts";
 import { fillReferences, kindOf, type Reference } from "../../domain/references.ts";
 import { spill } from "../../domain/results.ts";
 import { hasFailed, nextCallId, type RunState, startingLabel, type TaskState, taskOf } from "../../domain/run-state.ts";
-import type { Toolbox } from "../../domain/toolbox.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
 import { startThread } from "./brief.ts";
 import type { Step, Steps } from "./ports.ts";
@@ -14,11 +13,11 @@ const MAX_INPUT_CHARS = 24_000;
 const MAX_INPUTS = 50;
 
 /** A task starts the moment its own dependencies end. Each step here takes its task off the worklist. */
-export function* advanceTasks(run: RunState, tools: Toolbox): Steps {
-  for (const task of run.dueTasks) yield task.status === "pending" ? start(task, run, tools) : finish(task);
+export function* advanceTasks(run: RunState): Steps {
+  for (const task of run.dueTasks) yield task.status === "pending" ? start(task, run) : finish(task);
   for (const task of run.dueAgents) {
     if (run.liveAgents >= run.settings.concurrency.agents) return;
-    yield start(task, run, tools);
+    yield start(task, run);
   }
 }
 
@@ -34,7 +33,7 @@ function finish({ id, call, thread, items }: TaskState): Step {
     : { type: "task:end", task: id, status: "completed" };
 }
 
-function start(task: TaskState, run: RunState, tools: Toolbox): Step {
+function start(task: TaskState, run: RunState): Step {
   const { id, spec, item } = task;
   const blocker = item ? undefined : spec.dependencies.map((dependency) => taskOf(run, dependency)).find(hasFailed);
   if (blocker) {
@@ -73,9 +72,10 @@ function start(task: TaskState, run: RunState, tools: Toolbox): Step {
     }
     const goal = asText(fillReferences(spec.goal, rootOf));
     const inputs = inputsOf(task, run);
-    return startThread(run, tools, {
+    return startThread(run, {
       task,
-      agent: spec.agent,
+      named: spec.agent,
+      request: goal,
       goal: [...background(run, spec.goal), goal, ...inputs.texts].join("\n\n"),
       label: mergeLabels(label, inputs.label),
     });

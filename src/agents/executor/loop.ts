@@ -39,7 +39,7 @@ export function* advanceThreads(run: RunState): Steps {
 
 function nextStep(thread: ThreadState, run: RunState): Step {
   const { id, answer, problem, notes, repetition } = thread;
-  const model = run.settings.models[thread.modelIndex] ?? "";
+  const model = thread.models[thread.modelIndex] ?? "";
   const end = (failure?: Failure): Step => ({ type: "thread:end", thread: id, failure });
   const giveUp = (message: string): Step => ({
     type: "agent:error",
@@ -49,6 +49,7 @@ function nextStep(thread: ThreadState, run: RunState): Step {
   });
 
   if (thread.abandoned) return end(thread.abandoned);
+  if (!thread.assignment) return { type: "supervisor:brief", thread: id };
   if (problem === "refusal")
     return giveUp(`${model} refused: ${oneLine(String(answer?.output ?? "it gave no reason"), 300)}`);
 
@@ -76,7 +77,9 @@ function nextStep(thread: ThreadState, run: RunState): Step {
     return { type: "thread:note", thread: id, kind: "repetition", content };
   }
 
-  const overrun = usedUpBudget(run);
+  const { maxTurns = Number.POSITIVE_INFINITY } = thread.assignment;
+  const overrun =
+    thread.turns >= maxTurns ? `The ${thread.agent} agent's limit of ${maxTurns} turns is used up.` : usedUpBudget(run);
   if (overrun) return end({ kind: "budget", message: overrun });
 
   const target = compactionTarget(thread);

@@ -24,6 +24,7 @@ export type ExecutorEmits =
   | "task:expand"
   | "task:end"
   | "thread:start"
+  | "supervisor:brief"
   | "thread:note"
   | "thread:compact"
   | "thread:end"

@@ -8,9 +8,6 @@ import { offerOf } from "../../domain/toolbox.ts";
 import type { Redactor } from "../../policy/redact.ts";
 import type { ExecutorPorts } from "./ports.ts";
 
-/** Of use between tasks. A model does these itself, so their schemas would only take up its window. */
-const NOT_WORTH_OFFERING = ["parse_json", "summarize"];
-
 /** One model call. */
 export async function think(
   { models, toolsOf, redactor, clock, announce }: ExecutorPorts,
@@ -21,8 +18,8 @@ export async function think(
   const thread = threadOf(run, intent.thread);
   if (intent.delayMs) await clock.sleep(intent.delayMs, signal);
 
-  const offered = thread.tools
-    .filter((name) => (name === READ_ARTIFACT ? thread.context.spilled : !NOT_WORTH_OFFERING.includes(name)))
+  const offered = thread.offered
+    .filter((name) => name !== READ_ARTIFACT || thread.context.spilled)
     .flatMap((name) => toolsOf(run).get(name) ?? []);
   const request = { system: thread.system, messages: [...thread.messages], tools: offered.map(offerOf) };
   const live = redactor.stream((text) => announce(run.id, { type: "text", thread: thread.id, text }));

@@ -12,8 +12,9 @@ import { reviewPlan } from "./review-plan.ts";
 
 export interface PlanContext {
   tools: Toolbox;
-  /** For a task with a goal and no agent. */
-  agent: string;
+  /** For a task with a goal and no agent. Unset, such a task is routed when it runs. */
+  agent?: string;
+  agents: readonly { name: string }[];
   budget: Budget;
   setup: Setup;
 }

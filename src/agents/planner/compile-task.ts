@@ -1,3 +1,5 @@
+import { unknownAgent } from "../../domain/agents.ts";
+import { FIND_TOOLS, PROPOSE_BEHAVIOR } from "../../domain/assignment.ts";
 import { messageOf } from "../../domain/errors.ts";
 import type { Json, JsonObject } from "../../domain/json.ts";
 import { type Path, problemsOf } from "../../domain/parse.ts";
@@ -5,7 +7,6 @@ import { DEFAULT_MAP_ITEMS, type Task, type TaskDraft } from "../../domain/plan.
 import { referencesIn } from "../../domain/references.ts";
 import { READ_ARTIFACT, SUBMIT_PLAN, SUBMIT_RESULT } from "../../domain/results.ts";
 import type { Toolbox } from "../../domain/toolbox.ts";
-import { findProfile, unknownAgent } from "../../knowledge/profiles.ts";
 import { syntaxErrorIn } from "../../policy/commands.ts";
 import { whyNotWritable } from "../../policy/paths.ts";
 
@@ -13,11 +14,12 @@ type Report = (path: Path, message: string) => void;
 
 interface TaskContext {
   tools: Toolbox;
-  agent: string;
+  agent?: string;
+  agents: readonly { name: string }[];
   ids: ReadonlySet<string>;
 }
 
-const FOR_AGENTS_ONLY = [SUBMIT_PLAN, SUBMIT_RESULT, READ_ARTIFACT];
+const FOR_AGENTS_ONLY = [SUBMIT_PLAN, SUBMIT_RESULT, READ_ARTIFACT, FIND_TOOLS, PROPOSE_BEHAVIOR];
 
 export function compileTask(draft: TaskDraft, context: TaskContext, report: Report): Task {
   const { id, tool, params = {}, goal, agent = context.agent, when, map } = draft;
@@ -33,7 +35,8 @@ export function compileTask(draft: TaskDraft, context: TaskContext, report: Repo
   if (tool === undefined) {
     if (goal === undefined) report([], `task "${id}" needs a goal or a tool`);
     if (draft.params && Object.keys(params).length > 0) report(["params"], "only a task with a tool takes params");
-    if (!findProfile(agent)) report(["agent"], unknownAgent(agent));
+    if (agent !== undefined && !context.agents.some(({ name }) => name === agent))
+      report(["agent"], unknownAgent(agent, context.agents));
     return { ...common, agent, goal: goal ?? "" };
   }
   if (goal !== undefined || draft.agent !== undefined)

@@ -1,9 +1,9 @@
+import { PLANNER_AGENT } from "../../domain/agents.ts";
 import { type PlanDraft, planSchema, type Task } from "../../domain/plan.ts";
 import type { Tool } from "../../domain/ports/tool.ts";
 import { SUBMIT_PLAN } from "../../domain/results.ts";
 import type { RunState } from "../../domain/run-state.ts";
 import type { Label } from "../../domain/trust.ts";
-import { DEFAULT_AGENT, PLANNER_AGENT } from "../../knowledge/profiles.ts";
 import type { Agent } from "../agent.ts";
 
 export interface Planner extends Agent<"planner:decompose", "run:phase" | "executor:execute"> {
@@ -32,7 +32,7 @@ export function createPlanner({ saveDraft }: PlannerPorts): Planner {
     tools: [submitPlan],
     on: {
       *"planner:decompose"(_, run) {
-        const { intent, agent = DEFAULT_AGENT, task } = run.request;
+        const { intent, agent, task } = run.request;
         yield { type: "run:phase", phase: intent === "plan_only" ? "planning" : "executing" };
         if (intent === "plan_only")
           yield { type: "executor:execute", content: lone("plan", PLANNER_AGENT, planningGoal(run)) };
@@ -43,7 +43,7 @@ export function createPlanner({ saveDraft }: PlannerPorts): Planner {
   };
 }
 
-function lone(id: string, agent: string, goal: string): Task[] {
+function lone(id: string, agent: string | undefined, goal: string): Task[] {
   // What a person typed is text, even where it looks like a reference.
   return [{ id, agent, goal: goal.replace(/\$\{\{[^{}]*\}\}/g, "$$$&"), dependencies: [] }];
 }

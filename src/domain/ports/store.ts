@@ -1,14 +1,19 @@
 import type { Signal } from "../events.ts";
 import type { RunStatus } from "../execution-control.ts";
 import type { InboxEntry, InboxStatus } from "../inbox.ts";
+import type { Priority } from "../items.ts";
+import type { ExecutionJob } from "../queue.ts";
 import type { Trust } from "../trust.ts";
 import type { PlanSummary, RunSummary } from "../views.ts";
 import type { AgentReads, AgentStore } from "./agents-store.ts";
 import type { AuditReads, AuditStore } from "./audit-store.ts";
 import type { BehaviorReads, BehaviorStore } from "./behaviors-store.ts";
+import type { ChatReads, ChatStore } from "./chat-store.ts";
+import type { IdentityReads, IdentityStore } from "./identity-store.ts";
 import type { ItemReads, ItemStore } from "./items-store.ts";
 import type { MemoryReads, MemoryStore } from "./memory-store.ts";
 import type { PolicyReads, PolicyStore } from "./policies-store.ts";
+import type { RequestReads, RequestStore } from "./requests-store.ts";
 import type { SearchReads, SearchStore } from "./search-store.ts";
 import type { ToolReads, ToolStore } from "./tools-store.ts";
 
@@ -41,6 +46,8 @@ export interface JournalRecord {
 export interface RunNeeds {
   tools: string[];
   models: string[];
+  /** Set for a run that only a worker drives, within its limits. */
+  worker?: { projectId: string };
 }
 
 export interface RunRow {
@@ -54,6 +61,7 @@ export interface RunRow {
 export interface NewRun {
   summary: RunSummary;
   needs: RunNeeds;
+  priority: Priority;
   idempotency?: { key: string; fingerprint: string };
 }
 
@@ -73,24 +81,28 @@ export interface ListQuery<Status> {
   /** Unset, every project. */
   projectIds?: readonly string[];
   status?: Status;
+  after?: string;
   limit: number;
 }
 
 export interface RunReads {
   head(stream: string): Promise<StreamHead | undefined>;
+  heads(streams: readonly string[]): Promise<{ stream: string; seq: number }[]>;
   records(stream: string, afterSeq: number, limit: number): Promise<JournalRecord[]>;
   blob(hash: string): Promise<Uint8Array | undefined>;
   run(id: string): Promise<RunRow | undefined>;
   runs(query: ListQuery<RunStatus>): Promise<RunSummary[]>;
   runByKey(orgId: string, key: string): Promise<{ id: string; fingerprint: string } | undefined>;
   activeRunOn(scope: Scope, workItemId: string): Promise<string | undefined>;
-  /** Runnable runs whose lease has run out, oldest first. */
+  /** Runnable runs whose lease has run out, the most urgent and then the oldest first. */
   unattendedRuns(now: number): Promise<{ id: string; needs: RunNeeds }[]>;
+  job(runId: string): Promise<ExecutionJob | undefined>;
+  jobs(query: ListQuery<never>): Promise<ExecutionJob[]>;
   signalsFor(runId: string): Promise<StoredSignal[]>;
   /** The signals of every run that `owner` holds. */
   signalsHeldBy(owner: string): Promise<StoredSignal[]>;
   plans(query: ListQuery<PlanSummary["status"]>): Promise<PlanSummary[]>;
-  inboxEntry(id: string): Promise<(InboxEntry & Scope) | undefined>;
+  inboxEntry(id: string): Promise<InboxEntry | undefined>;
   openInbox(orgId: string, runId?: string): Promise<InboxEntry[]>;
 }
 
@@ -102,7 +114,10 @@ export interface RunWrites {
   append(from: StreamHead, records: readonly JournalRecord[]): Promise<boolean>;
   putBlob(hash: string, bytes: Uint8Array): Promise<void>;
 
-  createRun(run: NewRun, lease: Lease): Promise<void>;
+  /** With no lease, it is there for any process to take. */
+  createRun(run: NewRun, lease: Lease | undefined): Promise<void>;
+  addJob(job: ExecutionJob): Promise<void>;
+  removeJob(runId: string): Promise<void>;
   updateRun(summary: RunSummary): Promise<void>;
   /** Takes a run whose lease has run out and raises its epoch. `crashed` says that the last owner never let go. */
   claimRun(id: string, lease: Lease, now: number): Promise<{ crashed: boolean } | undefined>;
@@ -114,7 +129,7 @@ export interface RunWrites {
   removeSignals(ids: readonly number[]): Promise<void>;
 
   savePlan(summary: PlanSummary): Promise<void>;
-  addInboxEntry(entry: InboxEntry, scope: Scope): Promise<void>;
+  addInboxEntry(entry: InboxEntry): Promise<void>;
   /** Says whether the entry was still open. */
   closeInboxEntry(id: string, status: Exclude<InboxStatus, "open">): Promise<boolean>;
 }
@@ -128,6 +143,9 @@ export interface StoreReads extends RunReads {
   behaviors: BehaviorReads;
   agents: AgentReads;
   items: ItemReads;
+  chat: ChatReads;
+  requests: RequestReads;
+  identity: IdentityReads;
 }
 
 export interface Transaction extends RunReads, RunWrites {
@@ -139,6 +157,9 @@ export interface Transaction extends RunReads, RunWrites {
   behaviors: BehaviorStore;
   agents: AgentStore;
   items: ItemStore;
+  chat: ChatStore;
+  requests: RequestStore;
+  identity: IdentityStore;
 }
 
 export interface Store {

@@ -1,6 +1,7 @@
 import { noUsage, spent, withLimits } from "../../domain/budget.ts";
 import type { EventOf, Failure, Phase, RunEvent } from "../../domain/events.ts";
 import { callOf, type RunState, type Stage, threadOf } from "../../domain/run-state.ts";
+import { isBelow, mergeLabels } from "../../domain/trust.ts";
 import { evolveCall, evolveInbox, interruptCalls, proposeCall } from "./calls.ts";
 import { addTasks, evolveTask, reopenTasks } from "./tasks.ts";
 import { evolveThread, interruptThreads, steerThreads } from "./threads.ts";
@@ -26,6 +27,7 @@ export function initialState(
     crashes: { count: 0, during: [] },
     steering: [],
     saidByPeople: [],
+    steeringLabel: { trust: "system", sources: [] },
     tasks: new Map(),
     openTasks: 0,
     threads: new Map(),
@@ -46,6 +48,7 @@ export function initialState(
     unsettled: new Set(),
     touchedWorkspace: false,
     writtenPaths: new Set(),
+    corrections: [],
     answer: null,
     copyRemoved: false,
   };
@@ -59,12 +62,20 @@ const STAGE_OF_PHASE: Record<EventOf<"run:phase">["phase"], Stage> = {
   verifying: "verifying",
 };
 
+/** Where to go back to when a stage's effect fails or is cut off. */
+const REDONE_FROM: Partial<Record<Stage, Stage>> = {
+  capturing: "verifying",
+  concluding: "captured",
+  storing: "captured",
+};
+
 /**
  * Folds one event into the state. It reads nothing but its arguments and decides nothing, so a new prompt
  * or policy cannot change what an old journal means.
  */
 export function evolve(run: RunState, event: RunEvent, at: number): void {
-  if (!run.halt && event.type !== "run:resume") run.usage.activeMs += Math.max(0, at - run.updatedAt);
+  if (!run.halt && event.type !== "run:resume" && event.type !== "run:dequeue")
+    run.usage.activeMs += Math.max(0, at - run.updatedAt);
   run.updatedAt = at;
 
   switch (event.type) {
@@ -82,7 +93,8 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
       break;
     case "run:steer":
       run.steering.push(event.text);
-      run.saidByPeople.push(event.text);
+      if (!isBelow(event.trust, "standard")) run.saidByPeople.push(event.text);
+      run.steeringLabel = mergeLabels(run.steeringLabel, { trust: event.trust, sources: [`user:${event.by}`] });
       steerThreads(run, event.text);
       break;
     case "run:pause":
@@ -113,12 +125,21 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
       run.changes = event.content ?? { head: null, files: [] };
       if (!run.halt) run.stage = "captured";
       break;
+    case "supervisor:conclude":
+      run.stage = "concluding";
+      break;
+    case "supervisor:handoff":
+      run.handoffs = event.results;
+      run.stage = "captured";
+      break;
+    case "run:correct":
+      run.corrections.push({ by: event.by, text: event.content });
+      break;
     case "memory:store":
       run.stage = "storing";
       break;
     case "agent:error":
-      if (event.thread === undefined)
-        run.stage = run.stage === "capturing" || run.stage === "storing" ? run.stage : "stuck";
+      if (event.thread === undefined) run.stage = REDONE_FROM[run.stage] ?? "stuck";
       else evolveThread(run, threadOf(run, event.thread), event);
       break;
 
@@ -128,6 +149,10 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
       evolveTask(run, event);
       break;
     case "thread:start":
+    case "supervisor:brief":
+    case "supervisor:assign":
+    case "supervisor:breach":
+    case "supervisor:escalate":
     case "thread:note":
     case "thread:compact":
     case "thread:end":
@@ -174,6 +199,7 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
 
     // These are on the record for those who read it, and for the agents that react to them.
     case "run:create":
+    case "run:dequeue":
     case "core:guardian_result":
     case "planner:decompose":
     case "core:aggregate":
@@ -207,8 +233,7 @@ function resume(run: RunState, { cause }: EventOf<"run:resume">): void {
   if (cause === "person") run.crashes = { count: 0, during: [] };
   run.halt = undefined;
   if (run.stage === "assessing" && run.inbox.size === 0) run.stage = "new";
-  if (run.stage === "capturing") run.stage = "verifying";
-  if (run.stage === "storing") run.stage = "captured";
+  run.stage = REDONE_FROM[run.stage] ?? run.stage;
   interruptThreads(run);
   interruptCalls(run);
 }
@@ -218,7 +243,7 @@ function retry(run: RunState, { skip, budget }: EventOf<"run:retry">): void {
   run.grant = { ...run.grant, budget: withLimits(run.grant.budget, budget) };
   run.fixes = 0;
   run.delivered = undefined;
-  if (run.stage !== "captured" && run.stage !== "storing") run.changes = undefined;
+  if ((REDONE_FROM[run.stage] ?? run.stage) !== "captured") run.changes = undefined;
   if (run.stage === "stuck") {
     run.stage = "working";
     run.checkRound++;

@@ -7,11 +7,16 @@ import type { CallPart } from "../../domain/ports/model.ts";
 import { labelOfOutcome } from "../../domain/results.ts";
 import { type CallState, callOf, nextCallId, type RunState, type ThreadState, taskOf } from "../../domain/run-state.ts";
 import { mergeLabels } from "../../domain/trust.ts";
+import { escalate, takeAssignment } from "./assignments.ts";
 import { proposeCall, setCallStatus } from "./calls.ts";
 import { addMessage, noRepetition, setThreadStatus } from "./turns.ts";
 
 type ThreadEvent = EventOf<
   | "thread:start"
+  | "supervisor:brief"
+  | "supervisor:assign"
+  | "supervisor:breach"
+  | "supervisor:escalate"
   | "thread:note"
   | "thread:compact"
   | "thread:end"
@@ -31,6 +36,19 @@ export function evolveThread(run: RunState, existing: ThreadState | undefined, e
   const thread = present(existing, `thread ${event.thread}`);
   const { context } = thread;
   switch (event.type) {
+    case "supervisor:brief":
+      setThreadStatus(run, thread, "thinking");
+      break;
+    case "supervisor:assign":
+      takeAssignment(run, thread, event.content);
+      break;
+    case "supervisor:breach":
+      thread.breaches.push(event.content);
+      thread.notes.push(event.content);
+      break;
+    case "supervisor:escalate":
+      escalate(thread, event);
+      break;
     case "thread:note":
       if (event.kind === "fix") reopenForFix(run, thread);
       if (event.kind === "repair") thread.repairs++;
@@ -80,7 +98,7 @@ export function evolveThread(run: RunState, existing: ThreadState | undefined, e
 }
 
 function startThread(run: RunState, event: EventOf<"thread:start">): void {
-  const { thread: id, agent, tools, readOnly, label, content } = event;
+  const { thread: id, named, label, content } = event;
   const task = taskOf(run, event.task);
   const parentCall = event.parentCall === undefined ? undefined : callOf(run, event.parentCall);
   const thread: ThreadState = {
@@ -88,14 +106,22 @@ function startThread(run: RunState, event: EventOf<"thread:start">): void {
     task,
     parentCall,
     depth: parentCall ? (parentCall.owner.kind === "thread" ? parentCall.owner.thread.depth : 0) + 1 : 0,
-    agent,
+    named,
     ...content,
-    tools,
-    readOnly,
+    agent: named ?? "",
+    system: "",
+    models: run.settings.models,
+    tools: [],
+    offered: [],
+    readOnly: true,
     label,
     status: "due",
     messages: [],
     calls: [],
+    history: [],
+    said: [],
+    breaches: [],
+    turns: 0,
     notes: [],
     modelIndex: 0,
     failedAttempts: 0,
@@ -105,7 +131,6 @@ function startThread(run: RunState, event: EventOf<"thread:start">): void {
     repetition: noRepetition(),
   };
   run.threads.set(id, thread);
-  addMessage(thread, { role: "user", text: content.goal });
   setThreadStatus(run, thread, "due");
   if (parentCall) {
     parentCall.child = thread;
@@ -123,6 +148,8 @@ function takeReply(run: RunState, thread: ThreadState, event: EventOf<"model:rep
   const { context } = thread;
   addUsage(run.usage, event);
   run.crashes.count = 0;
+  thread.turns++;
+  thread.said.push(textOf(parts));
   thread.failedAttempts = 0;
   thread.problem = problem;
   context.window = window;
@@ -132,7 +159,7 @@ function takeReply(run: RunState, thread: ThreadState, event: EventOf<"model:rep
 
   // A reply with a problem is on the record, but is neither run nor shown to the model again.
   const calls = problem ? [] : parts.filter((part) => part.type === "call");
-  if (!problem) addMessage(thread, { role: "assistant", model: run.settings.models[thread.modelIndex] ?? "", parts });
+  if (!problem) addMessage(thread, { role: "assistant", model: thread.models[thread.modelIndex] ?? "", parts });
   if (calls.length === 0) {
     thread.answer = { output: textOf(parts).trim(), submitted: false };
     setThreadStatus(run, thread, "due");
@@ -140,6 +167,7 @@ function takeReply(run: RunState, thread: ThreadState, event: EventOf<"model:rep
   }
   thread.repairs = 0;
   thread.calls = calls.map((part) => proposeFrom(run, thread, part));
+  thread.history.push(...thread.calls);
   setThreadStatus(run, thread, "acting");
 }
 
@@ -187,7 +215,7 @@ function startAfresh(thread: ThreadState, modelIndex: number): void {
 
 export function reopenThread(run: RunState, thread: ThreadState): void {
   startAfresh(thread, 0);
-  Object.assign(thread, { failure: undefined, abandoned: undefined, repetition: noRepetition() });
+  Object.assign(thread, { failure: undefined, abandoned: undefined, turns: 0, repetition: noRepetition() });
   run.liveAgents++;
   setThreadStatus(run, thread, "due");
 }
@@ -203,7 +231,8 @@ function reopenForFix(run: RunState, thread: ThreadState): void {
 export function steerThreads(run: RunState, text: string): void {
   for (const thread of run.threads.values()) {
     if (thread.parentCall || (thread.status === "ended" && !thread.failure)) continue;
-    thread.notes.push(text);
+    if (thread.assignment) thread.notes.push(text);
+    thread.label = mergeLabels(thread.label, run.steeringLabel);
     // Compaction rebuilds the first message from the goal, so a person's words outlive it.
     thread.goal += `\n\n${text}`;
   }

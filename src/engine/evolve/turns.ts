@@ -1,3 +1,4 @@
+import { FIND_TOOLS } from "../../domain/assignment.ts";
 import { resultsMessage, sizeOf } from "../../domain/conversation.ts";
 import { canonicalJson, sha256 } from "../../domain/json.ts";
 import type { Message } from "../../domain/ports/model.ts";
@@ -30,6 +31,10 @@ export function finishTurn(run: RunState, thread: ThreadState): void {
   for (const { outcome, tool } of calls) {
     if (!outcome) continue;
     thread.label = mergeLabels(thread.label, labelOfOutcome(outcome));
+    if (tool === FIND_TOOLS && Array.isArray(outcome.content)) {
+      const found = outcome.content;
+      thread.offered = [...new Set([...thread.offered, ...thread.tools.filter((name) => found.includes(name))])];
+    }
     const ends = outcome.ok && (tool === SUBMIT_PLAN || tool === SUBMIT_RESULT);
     if (ends) thread.answer = { output: outcome.content, submitted: true };
   }

@@ -2,18 +2,16 @@ import { z } from "zod";
 import { ReeveError } from "../../domain/errors.ts";
 import type { AuditEvent } from "../../domain/events.ts";
 import { parseInput } from "../../domain/parse.ts";
+import type { ActionScope } from "../../domain/request.ts";
 import { excerpt } from "../../domain/text.ts";
 import { appendTo } from "../../engine/journal.ts";
 import type { Context } from "../context.ts";
-
-/** `work` starts and steers. `decide` is a person's word: it approves, answers or applies. `admin` changes the rules. */
-export type Scope = "read" | "work" | "decide" | "admin";
 
 /** Declared once. The library and the CLI are both derived from it. */
 export interface Action<Schema extends z.ZodObject = z.ZodObject, Result = unknown> {
   summary: string;
   input: Schema;
-  scope: Scope;
+  scope: ActionScope;
   /** The inputs that name a file or folder on this machine, which only a caller on it may give; or `true` for the whole action. */
   local?: true | readonly string[];
   /** The inputs that a command line gives without a flag, in order. */

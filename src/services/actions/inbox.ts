@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { canSee } from "../../domain/access.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import { RESOLUTIONS } from "../../domain/inbox.ts";
 import { jsonValue } from "../../domain/parse.ts";
@@ -14,7 +15,8 @@ export const inboxActions = {
     summary: "List all that waits for a person, oldest first",
     input: { run: name.optional().describe("Only this run's") },
     scope: "read",
-    handle: ({ store, principal }, { run }) => store.read.openInbox(principal.orgId, run),
+    handle: async ({ store, principal }, { run }) =>
+      (await store.read.openInbox(principal.orgId, run)).filter((entry) => canSee(principal, entry)),
   }),
 
   show: action({
@@ -23,7 +25,7 @@ export const inboxActions = {
     scope: "read",
     positional: ["id"],
     async handle({ store, principal }, input) {
-      const entry = await requireEntry(store.read, principal.orgId, input.id);
+      const entry = await requireEntry(store.read, principal, input.id);
       const evidence =
         entry.kind === "in_doubt"
           ? (await loadRun(store.read, entry.runId)).calls.get(entry.call.id)?.evidence

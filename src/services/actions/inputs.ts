@@ -1,7 +1,11 @@
 import { z } from "zod";
 import { budgetSchema } from "../../domain/budget.ts";
+import { ReeveError } from "../../domain/errors.ts";
+import { PRIORITIES } from "../../domain/items.ts";
+import type { ListQuery } from "../../domain/ports/store.ts";
 import { type ExecutionRequest, type Intent, MODES, OUTPUTS } from "../../domain/request.ts";
 import type { Context } from "../context.ts";
+import { projectRefFor } from "../project.ts";
 
 const MAX_TEXT_CHARS = 1_000_000;
 
@@ -13,12 +17,31 @@ export const text = z
 export const name = z.string().trim().min(1, "must not be empty").max(2000);
 export const limit = z.int().min(1).max(100_000).default(1000).describe("How many to list, newest first");
 
+export const listInputs = {
+  project: name.optional().describe("Only this project's"),
+  after: name.optional().describe("The last id of the page before"),
+  limit,
+};
+
+export async function listQuery<Status>(
+  context: Context,
+  { project, ...query }: { project?: string; status?: Status; after?: string; limit: number },
+): Promise<ListQuery<Status>> {
+  const { orgId, projectIds } = context.principal;
+  return {
+    ...query,
+    orgId,
+    projectIds: project === undefined ? projectIds : [(await projectRefFor(context, project)).id],
+  };
+}
+
 /** What the work is about. */
 export const subjectInputs = {
   source: name.optional().describe("A folder or git URL to work on, in place of the workspace"),
   ref: name.optional().describe("The branch, tag or commit of a git URL"),
-  agent: name.optional().describe("The agent for tasks that name none"),
-  item: name.optional().describe("A key for the work, such as a ticket; it has one active run at a time"),
+  agent: name.optional().describe("The agent for tasks that name none, in place of routing"),
+  item: name.optional().describe("The work item that it is for, which has one active run at a time"),
+  project: name.optional().describe("The project to work in, in place of the workspace's"),
 };
 
 /** What every start may say. */
@@ -32,19 +55,22 @@ export const startInputs = {
 export const executionInputs = {
   mode: z.enum(MODES).optional().describe("direct works in place, with no copy and no diff to approve"),
   output: z.enum(OUTPUTS).optional().describe("What applying the run does"),
+  priority: z.enum(PRIORITIES).optional().describe("Its place in the queue; by default, its item's"),
 };
 
 type Given = Partial<z.output<z.ZodObject<typeof subjectInputs & typeof startInputs & typeof executionInputs>>>;
 
-export function sourceOf({ workingFolder }: Context, { source, ref }: Given): NonNullable<ExecutionRequest["source"]> {
-  return { location: source ?? workingFolder, ref };
+export function sourceOf({ source, ref }: Given): ExecutionRequest["source"] {
+  if (source === undefined && ref !== undefined)
+    throw new ReeveError("invalid", "A ref goes with a git URL as the source.");
+  return source === undefined ? undefined : { location: source, ref };
 }
 
 /** Who is asking comes from the surface, never from the input. */
 export function requestOf(context: Context, intent: Intent, task: string, given: Given): ExecutionRequest {
   const { principal, surface } = context;
-  const { agent, item: workItemId, model, budget, idempotencyKey, mode, output } = given;
-  const source = sourceOf(context, given);
+  const { agent, item: workItemId, project: projectId, model, budget, idempotencyKey, mode, output, priority } = given;
+  const source = sourceOf(given);
   return {
     task,
     intent,
@@ -53,11 +79,14 @@ export function requestOf(context: Context, intent: Intent, task: string, given:
     orgId: principal.orgId,
     source,
     workItemId,
+    projectId,
     agent,
     model,
     budget,
     idempotencyKey,
     mode,
     output,
+    priority,
+    chat: context.chat,
   };
 }

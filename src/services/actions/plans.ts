@@ -7,10 +7,19 @@ import type { Context } from "../context.ts";
 import { startRun } from "../gateway.ts";
 import { loadPlan } from "../plan-store.ts";
 import { approvePlan, discardPlan, draftedBy, planView, savePlan, showPlan } from "../plans.ts";
-import { locationOf } from "../project.ts";
 import { viewOf } from "../run-view.ts";
 import { action } from "./action.ts";
-import { executionInputs, limit, name, requestOf, sourceOf, startInputs, subjectInputs, text } from "./inputs.ts";
+import {
+  executionInputs,
+  listInputs,
+  listQuery,
+  name,
+  requestOf,
+  sourceOf,
+  startInputs,
+  subjectInputs,
+  text,
+} from "./inputs.ts";
 
 const id = name.describe("The plan's id");
 const version = z.int().min(1).optional();
@@ -27,8 +36,8 @@ function requireOneOf(input: Record<string, unknown>, keys: readonly string[]): 
 type Given = Parameters<typeof requestOf>[3];
 
 function requestAbout(context: Context, intent: Intent, plan: PlanArtifact, given: Given): ExecutionRequest {
-  const { id: planId, task, workItemId, agent, source } = plan;
-  return { ...requestOf(context, intent, task, given), planId, workItemId, agent, source: locationOf(source) };
+  const { id: planId, task, workItemId, agent } = plan;
+  return { ...requestOf(context, intent, task, given), planId, workItemId, agent };
 }
 
 async function startPlanning(
@@ -41,7 +50,7 @@ async function startPlanning(
   if (task !== undefined || planId === undefined || feedback === undefined) {
     throw new ReeveError("invalid", "Give a task, or a plan's id with feedback.");
   }
-  const plan = await loadPlan(context.store.read, context.principal.orgId, planId);
+  const plan = await loadPlan(context.store.read, context.principal, planId);
   return viewOf(await startRun(context, { ...requestAbout(context, "plan_only", plan, input), feedback }));
 }
 
@@ -50,12 +59,13 @@ export const planActions = {
     summary: "Draft a plan for a task, or keep one that you wrote",
     input: { task: text.optional().describe("What you want done"), ...written, ...subjectInputs, ...startInputs },
     scope: "work",
+    local: ["file", "source"],
     positional: ["task"],
     async handle(context, input): Promise<PlanView> {
       requireOneOf(input, ["task", "plan", "file"]);
       if (input.task !== undefined) return draftedBy(context, (await startPlanning(context, input)).id);
-      const { plan, file, agent, item: workItemId } = input;
-      return savePlan(context, { plan, file, agent, workItemId, source: sourceOf(context, input) });
+      const { plan, file, agent, item: workItemId, project: projectId } = input;
+      return savePlan(context, { plan, file, agent, workItemId, projectId, source: sourceOf(input) });
     },
   }),
 
@@ -63,16 +73,16 @@ export const planActions = {
     summary: "Start the Planner on a task, or on feedback for a plan, and return its run at once",
     input: { task: text.optional(), id: id.optional(), feedback: text.optional(), ...subjectInputs, ...startInputs },
     scope: "work",
+    local: ["file", "source"],
     positional: ["task"],
     handle: startPlanning,
   }),
 
   list: action({
     summary: "List plans",
-    input: { status: z.enum(["draft", "approved", "discarded", "executed"]).optional(), limit },
+    input: { status: z.enum(["draft", "approved", "discarded", "executed"]).optional(), ...listInputs },
     scope: "read",
-    handle: ({ store, principal }, query) =>
-      store.read.plans({ ...query, orgId: principal.orgId, projectIds: principal.projectIds }),
+    handle: async (context, query) => context.store.read.plans(await listQuery(context, query)),
   }),
 
   show: action({
@@ -87,6 +97,7 @@ export const planActions = {
     summary: "Add a version, from feedback to the Planner or from a file, and return to draft",
     input: { id, feedback: text.optional().describe("What should change"), ...written, ...startInputs },
     scope: "work",
+    local: ["file"],
     positional: ["id", "feedback"],
     async handle(context, input): Promise<PlanView> {
       requireOneOf(input, ["feedback", "plan", "file"]);

@@ -1,13 +1,15 @@
 import { z } from "zod";
+import type { RunEvent } from "../../domain/events.ts";
 import { isWorking, RUN_STATUSES } from "../../domain/execution-control.ts";
 import { KEEP_COPY_DAYS, removeCopies } from "../copies.ts";
 import { startRun } from "../gateway.ts";
+import { correctRun } from "../learning.ts";
 import { applyRun, diffOfRun, undoRun } from "../output.ts";
 import { requireListener, requireTask, signalRun, waitForRun } from "../run-control.ts";
 import { requireRun, showRun, viewOf } from "../run-view.ts";
-import { eventsAfter, watchRun } from "../watch.ts";
+import { eventsAfter, watchStream } from "../watch.ts";
 import { action } from "./action.ts";
-import { executionInputs, limit, name, requestOf, startInputs, subjectInputs, text } from "./inputs.ts";
+import { executionInputs, listInputs, listQuery, name, requestOf, startInputs, subjectInputs, text } from "./inputs.ts";
 
 const id = name.describe("The run's id");
 const after = z.int().min(0).default(0).describe("Only events after this sequence number");
@@ -18,16 +20,23 @@ export const runActions = {
     summary: "Start a run without a plan: it may read and answer, and each write asks",
     input: { task: text.describe("What you want done"), ...subjectInputs, ...executionInputs, ...startInputs },
     scope: "work",
+    local: ["source"],
     positional: ["task"],
     handle: async (context, input) => viewOf(await startRun(context, requestOf(context, "execute", input.task, input))),
   }),
 
   list: action({
     summary: "List runs",
-    input: { status: z.enum(RUN_STATUSES).optional(), limit },
+    input: { status: z.enum(RUN_STATUSES).optional(), ...listInputs },
     scope: "read",
-    handle: ({ store, principal }, query) =>
-      store.read.runs({ ...query, orgId: principal.orgId, projectIds: principal.projectIds }),
+    handle: async (context, query) => context.store.read.runs(await listQuery(context, query)),
+  }),
+
+  queue: action({
+    summary: "List the jobs that wait for a worker, in the order in which they will be taken",
+    input: { limit: listInputs.limit },
+    scope: "read",
+    handle: ({ store, principal: { orgId, projectIds } }, { limit }) => store.read.jobs({ orgId, projectIds, limit }),
   }),
 
   show: action({
@@ -50,12 +59,17 @@ export const runActions = {
 
   watch: action({
     summary: "Follow a run until it ends or needs a person",
-    input: { id, after },
+    input: { id, after, follow: z.boolean().optional().describe("Keep following after it stops") },
     scope: "read",
     positional: ["id"],
     async handle(context, input) {
       await requireRun(context, input.id);
-      return watchRun(context, input.id, input.after);
+      return watchStream<RunEvent>(
+        context,
+        input.id,
+        input.after,
+        input.follow ? undefined : () => context.engine.settle(input.id),
+      );
     },
   }),
 
@@ -102,6 +116,7 @@ export const runActions = {
       return signalRun(context, input.id, "steer", {
         type: "run:steer",
         text: context.redactor.text(input.message),
+        trust: context.principal.trust,
         by: context.principal.id,
       });
     },
@@ -157,6 +172,7 @@ export const runActions = {
       file: name.optional().describe("Where to write the patch"),
     },
     scope: "decide",
+    local: ["file"],
     positional: ["id"],
     handle: (context, input) => applyRun(context, input.id, input),
   }),
@@ -168,6 +184,14 @@ export const runActions = {
     handle: (context, input) => undoRun(context, input.id),
   }),
 
+  correct: action({
+    summary: "Say what a run should have done differently, so that the Strategist can propose a behavior",
+    input: { id, correction: text },
+    scope: "decide",
+    positional: ["id", "correction"],
+    handle: (context, input) => correctRun(context, input.id, input.correction),
+  }),
+
   clean: action({
     summary: "Remove the copies of failed and cancelled runs; their diffs stay, but they cannot be retried",
     input: {
@@ -177,7 +201,8 @@ export const runActions = {
         .default(0)
         .describe(`Only those older than this; after ${KEEP_COPY_DAYS} it happens by itself`),
     },
-    scope: "work",
+    scope: "admin",
+    local: true,
     handle: async (context, { days }) => ({ removed: await removeCopies(context, days) }),
   }),
 };

@@ -4,13 +4,15 @@ import manifest from "../../../package.json" with { type: "json" };
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Action } from "../../services/actions/action.ts";
 import { actions } from "../../services/catalogue.ts";
-import type { OpenReeve } from "../../services/instance.ts";
 import { EXIT, EXIT_OF_ERROR } from "./exit.ts";
 import { addInputs } from "./flags.ts";
 import { mainJob, mainJobInputs, startHere } from "./main-job.ts";
+import { mcpInputs, serveMcp } from "./mcp.ts";
 import { present } from "./present.ts";
+import { serve, serveInputs } from "./serve.ts";
 import { type Host, withSession } from "./session.ts";
 import { colour, openTerminal, safe } from "./terminal.ts";
+import { work, workerInputs } from "./worker.ts";
 
 const GROUPS: Record<string, string> = {
   plans: "Review, revise and approve plans",
@@ -23,6 +25,13 @@ const GROUPS: Record<string, string> = {
   memory: "Search, review and forget what runs have kept",
   tools: "List, classify and confirm tools",
   policy: "Explain and try standing rules",
+  account: "Who you are, and your sessions",
+  orgs: "Create and list orgs",
+  members: "People, roles and shared projects",
+  invites: "Invite people",
+  tokens: "Make and revoke API tokens",
+  chat: "Talk to Reeve",
+  attachments: "Files and images on items and conversations",
   guardian: "Screen a text",
   audit: "List, verify and export the signed log",
 };
@@ -76,6 +85,22 @@ function buildProgram(host: Host, finish: (code: number) => void): Command {
     for (const [verb, declared] of Object.entries(verbs)) addAction(parent, verb, group, verb, declared);
   }
 
+  add(
+    program.command("serve").description("Serve the API, the MCP endpoint, the console and a worker, on loopback"),
+    serveInputs.shape,
+    [],
+    (input) => serve(host, input),
+  );
+  add(program.command("worker").description("Drive queued and interrupted runs"), workerInputs.shape, [], (input) =>
+    work(host, input),
+  );
+  add(
+    program.command("mcp").description("Serve Reeve's tools to an agent, over standard input and output"),
+    mcpInputs.shape,
+    [],
+    (input) => serveMcp(host, input),
+  );
+
   const tour = async (): Promise<number> => (await import("./tour/tour.ts")).takeTour(host);
   add(
     program.command("tour").description("See Reeve at work on a scratch repository, with a scripted model and no key"),
@@ -110,7 +135,7 @@ function asReeveError(error: unknown): ReeveError {
 }
 
 /** Runs one command line, and returns its exit code. */
-export async function runCli(args: readonly string[], open: OpenReeve): Promise<number> {
+export async function runCli(args: readonly string[], openers: Omit<Host, "terminal">): Promise<number> {
   const flags = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   const terminal = openTerminal(flags.includes("--json"));
   // A reader such as `head` may leave early. That ends the output, not the work.
@@ -118,7 +143,7 @@ export async function runCli(args: readonly string[], open: OpenReeve): Promise<
 
   let code: number = EXIT.done;
   try {
-    await buildProgram({ open, terminal }, (result) => (code = result)).parseAsync([...args], { from: "user" });
+    await buildProgram({ ...openers, terminal }, (result) => (code = result)).parseAsync([...args], { from: "user" });
     return code;
   } catch (thrown) {
     if (thrown instanceof CommanderError && thrown.exitCode === 0) return EXIT.done;

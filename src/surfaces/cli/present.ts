@@ -1,20 +1,37 @@
 import { present as required } from "../../domain/errors.ts";
 import type { PlanView, RunView } from "../../domain/views.ts";
 import type { Catalogue } from "../../services/catalogue.ts";
+import type { CompactRun } from "../../services/dispatch.ts";
 import { EXIT, exitOfRun } from "./exit.ts";
 import { follow } from "./follow.ts";
 import { carryOn, warnOfUntrustedConfig } from "./main-job.ts";
 import { agentPresenters, initPresenters } from "./presenters/agents.ts";
 import { auditPresenters, receiptPresenters, verifyPresenters } from "./presenters/audit.ts";
 import { behaviorPresenters } from "./presenters/behaviors.ts";
+import { attachmentPresenters, chatPresenters } from "./presenters/chat.ts";
 import { itemPresenters, projectPresenters } from "./presenters/items.ts";
 import { memoryPresenters } from "./presenters/memory.ts";
 import { policyPresenters } from "./presenters/policy.ts";
 import { type Input, type Presenter, type Presenters, printed } from "./presenters/presenter.ts";
+import {
+  accountPresenters,
+  invitePresenters,
+  memberPresenters,
+  orgPresenters,
+  tokenPresenters,
+} from "./presenters/team.ts";
 import { toolPresenters } from "./presenters/tools.ts";
 import { renderDiff } from "./render/diff.ts";
 import { renderEntry } from "./render/inbox.ts";
-import { renderEvents, renderFindings, renderInbox, renderPlans, renderRuns, renderValue } from "./render/lists.ts";
+import {
+  renderEvents,
+  renderFindings,
+  renderInbox,
+  renderJobs,
+  renderPlans,
+  renderRuns,
+  renderValue,
+} from "./render/lists.ts";
 import { renderPlan, whatNextForPlan } from "./render/plan.ts";
 import { renderDelivery, renderRun } from "./render/run.ts";
 import type { Session } from "./session.ts";
@@ -22,6 +39,13 @@ import { safe } from "./terminal.ts";
 
 /** A command that sets a run going stays with it until it ends or needs a person. */
 const followed: Presenter<RunView> = async (session, call) => carryOn(session, await call(), {});
+
+const compactlyFollowed: Presenter<CompactRun> = async (session, call) => {
+  const started = await call();
+  const run = await follow(session, await session.reeve.runs.show({ id: started.run_id }));
+  session.terminal.result({ ...started, status: run.status, phase: run.phase }, () => renderRun(run));
+  return exitOfRun(run);
+};
 
 const showPlan = printed<PlanView>((plan) => `${renderPlan(plan)}${whatNextForPlan(plan)}`);
 
@@ -54,6 +78,7 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
     ...receiptPresenters,
     start: followed,
     list: printed(renderRuns),
+    queue: printed(renderJobs),
     show: printed(renderRun),
     events: printed(renderEvents),
     async watch(session, _, input) {
@@ -69,6 +94,7 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
     resume: followed,
     steer: printed(() => "The run's agents will read that before their next turn."),
     cancel: printed(renderRun),
+    correct: followed,
     retry: followed,
     skip: followed,
     diff: printed(renderDiff),
@@ -92,7 +118,7 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
   memory: memoryPresenters,
   behaviors: behaviorPresenters,
   agents: agentPresenters,
-  items: itemPresenters,
+  items: { ...itemPresenters, execute: compactlyFollowed },
   projects: projectPresenters,
   guardian: {
     assess: printed(({ safe: isSafe, riskScore, threats }) =>
@@ -102,6 +128,13 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
       ].join("\n"),
     ),
   },
+  account: accountPresenters,
+  orgs: orgPresenters,
+  members: memberPresenters,
+  invites: invitePresenters,
+  tokens: tokenPresenters,
+  chat: chatPresenters,
+  attachments: attachmentPresenters,
   system: {
     ...verifyPresenters,
     ...initPresenters,

@@ -92,6 +92,23 @@ export function showProgress(terminal: Terminal, shown: { since?: number; after?
       case "thread:note":
         if (event.kind !== "fix") log(colour.yellow(`↻ ${event.content}`));
         break;
+      case "supervisor:assign": {
+        const { agent, role, behaviors } = event.content;
+        const using = behaviors.length > 0 ? `, with ${behaviors.map(({ name }) => name).join(", ")}` : "";
+        if (role || using)
+          log(
+            colour.dim(
+              `→ ${tag(threads.get(event.thread)?.task ?? "")}${safe(`${agent}${role ? `, as ${role}` : ""}${using}`)}`,
+            ),
+          );
+        break;
+      }
+      case "supervisor:breach":
+        log(colour.yellow(`↻ ${safe(oneLine(event.content, 200))}`));
+        break;
+      case "supervisor:escalate":
+        log(colour.yellow(`↑ Escalated to ${event.role}. ${event.reason}`));
+        break;
       case "thread:compact":
         log(colour.dim("↻ Compacted the conversation to fit the model's window."));
         break;

@@ -1,4 +1,4 @@
-import type { OpenReeve, Reeve } from "../../services/instance.ts";
+import type { OpenInstance, OpenReeve, Reeve } from "../../services/instance.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** What one command works with. */
@@ -9,6 +9,7 @@ export interface Session {
 
 export interface Host {
   open: OpenReeve;
+  openInstance: OpenInstance;
   terminal: Terminal;
 }
 
@@ -32,4 +33,11 @@ export async function withSession<T>(
     process.off("SIGTERM", leave).off("SIGHUP", leave);
     for (const error of background) terminal.warn(error instanceof Error ? error.message : String(error));
   }
+}
+
+/** Keeps the process alive until it is told to stop. A second signal ends it at once. */
+export async function untilStopped(): Promise<void> {
+  const alive = setInterval(() => {}, 1 << 30);
+  await new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+  clearInterval(alive);
 }

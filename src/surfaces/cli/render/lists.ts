@@ -1,4 +1,5 @@
 import type { InboxEntry } from "../../../domain/inbox.ts";
+import type { ExecutionJob } from "../../../domain/queue.ts";
 import { oneLine } from "../../../domain/text.ts";
 import type { PlanSummary, RunSummary } from "../../../domain/views.ts";
 import type { Finding } from "../../../services/doctor.ts";
@@ -58,4 +59,15 @@ export function renderFindings(findings: readonly Finding[]): string {
 
 export function renderValue(value: unknown): string {
   return safe(JSON.stringify(value, null, 2));
+}
+
+export function renderJobs(jobs: readonly ExecutionJob[]): string {
+  if (jobs.length === 0) return "The queue is empty.";
+  const rows = jobs.map(({ runId, priority, enqueuedAt, payload }) => [
+    runId,
+    priority,
+    timeOf(enqueuedAt),
+    safe(oneLine(payload.task, 60)),
+  ]);
+  return table(["RUN", "PRIORITY", "QUEUED", "TASK"], rows);
 }

@@ -13,7 +13,7 @@ function renderTask(task: Task): string {
     task.map && `for each of ${asText(task.map.over)}, at most ${task.map.max}`,
     task.when !== undefined && `if ${asText(task.when)}`,
   ].filter(Boolean);
-  const head = `${colour.cyan(task.id)}  ${"tool" in task ? task.tool : `${task.agent} agent`}`;
+  const head = `${colour.cyan(task.id)}  ${"tool" in task ? task.tool : `${task.agent ? `${safe(task.agent)} ` : ""}agent`}`;
   // What is written to a file is reviewed in the diff. Every other argument is approved here, so it is shown whole.
   const isFileText = (name: string): boolean =>
     "tool" in task && /^(write|edit)_file$/.test(task.tool) && name !== "path";

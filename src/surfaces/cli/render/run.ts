@@ -5,6 +5,7 @@ import { colour, indent, safe } from "../terminal.ts";
 import { renderChecks, renderFiles } from "./diff.ts";
 import { renderEntry, whatNextForEntry } from "./inbox.ts";
 import { commands, duration, renderUsage } from "./parts.ts";
+import { renderAgents, renderHandoffs } from "./supervision.ts";
 
 const MAX_TASKS_SHOWN = 40;
 
@@ -30,7 +31,9 @@ function renderTasks(tasks: readonly TaskView[]): string {
       : tasks;
   const width = Math.max(0, ...shown.map(({ id }) => id.length));
   const lines = shown.map(({ id, status, tool, agent, reason = "" }) =>
-    safe(`${id.padEnd(width)}  ${status.padEnd(9)}  ${tool ?? `${agent} agent`}  ${oneLine(reason, 100)}`).trimEnd(),
+    safe(
+      `${id.padEnd(width)}  ${status.padEnd(9)}  ${tool ?? `${agent ?? "an"} agent`}  ${oneLine(reason, 100)}`,
+    ).trimEnd(),
   );
   return [
     ...lines,
@@ -41,7 +44,9 @@ function renderTasks(tasks: readonly TaskView[]): string {
 /** For a person who has just watched the run, and so has read what its agents said. */
 export function renderOutcome(run: RunView): string {
   const unseen = run.usage.turns === 0 || run.tasks.some(({ tool }) => tool) ? run.answer : undefined;
-  return [unseen && safe(unseen), headline(run), run.failure && safe(run.failure.message)].filter(Boolean).join("\n");
+  return [unseen && safe(unseen), headline(run), run.failure && safe(run.failure.message), renderHandoffs(run)]
+    .filter(Boolean)
+    .join("\n");
 }
 
 export function renderRun(run: RunView): string {
@@ -50,6 +55,8 @@ export function renderRun(run: RunView): string {
     run.failure && colour.red(safe(run.failure.message)),
     run.runType === "execute" && section("Answer", safe(run.answer ?? "")),
     run.tasks.length > 1 && section("Tasks", renderTasks(run.tasks)),
+    section("Agents", renderAgents(run)),
+    section("Handoff", renderHandoffs(run)),
     section("Checks", renderChecks(run.checks)),
     section("Changes", renderFiles(run.changes ?? [])),
     run.delivered && renderDelivery(run),

@@ -1,0 +1,119 @@
+import { PLANNER_AGENT } from "../../domain/agents.ts";
+import { type Assignment, SUMMARIZER_AGENT } from "../../domain/assignment.ts";
+import type { SuppliedBehavior } from "../../domain/behaviors.ts";
+import type { RunState, ThreadState } from "../../domain/run-state.ts";
+import { type Label, mergeLabels } from "../../domain/trust.ts";
+import { describeRule } from "../../knowledge/behaviors/adherence.ts";
+import { composeContext } from "../../knowledge/context.ts";
+import { plannerPrompt, SUMMARIZER_PROMPT, workingRules } from "../../knowledge/prompts.ts";
+import { ROLES } from "../../knowledge/roles.ts";
+import type { SupervisorPorts } from "./ports.ts";
+import { isOutside, toolsAllowed, toolsShown } from "./rights.ts";
+
+const READ_BEHAVIOR = "read_behavior";
+
+const SUMMARIZER: Assignment = {
+  agent: SUMMARIZER_AGENT,
+  reasons: [],
+  system: SUMMARIZER_PROMPT,
+  background: "",
+  tools: [],
+  offered: [],
+  readOnly: true,
+  behaviors: [],
+  heldOut: [],
+  context: [],
+};
+
+function behaviorPart({
+  name,
+  description,
+  instruction,
+  rules,
+}: SuppliedBehavior): Parameters<typeof composeContext>[0][number] {
+  const checked = rules.map((rule) => `Checked: ${describeRule(rule)}.`);
+  const text = [`[behavior:${name}] ${description}`, instruction, ...checked].join("\n");
+  const summary = [`[behavior:${name}] ${description} (${READ_BEHAVIOR} gives the rest.)`, ...checked].join("\n");
+  return { kind: "behavior", name, text, summary };
+}
+
+/** A plan's lone agent must be able to use the plan's grant. With several, each goal speaks for itself. */
+function needsWrite({ plan, grant }: RunState, { parentCall }: ThreadState): boolean {
+  const alone = !parentCall && plan?.tasks.filter((task) => "goal" in task).length === 1;
+  return (
+    alone &&
+    (grant.write.length + grant.tools.length > 0 || grant.commands.some((command) => !plan.checks.includes(command)))
+  );
+}
+
+/** Picks the agent and its role, finds the know-how that fits, and composes what it is told. */
+export async function assign(ports: SupervisorPorts, thread: ThreadState, run: RunState): Promise<Assignment> {
+  const { named, request: goal, parentCall } = thread;
+  if (named === SUMMARIZER_AGENT) return SUMMARIZER;
+  const { parts: background, tags } = await ports.background(run, goal);
+  const found = await ports.behaviors(run, goal, tags);
+  const routed =
+    named === PLANNER_AGENT
+      ? undefined
+      : await ports.route(run, { goal, named, needsWrite: needsWrite(run, thread), behaviors: found.given });
+  const { agent, role } = routed ?? {};
+
+  const inherited =
+    run.request.intent === "plan_only" || (parentCall?.owner.kind === "thread" && parentCall.owner.thread.readOnly);
+  const reads = inherited || (agent?.readOnly ?? true);
+  // Without a plan every write asks, and a guess about the agent must not turn that into a refusal.
+  const readOnly = reads && (inherited || run.plan !== null || named !== undefined || agent?.tools !== undefined);
+  const all = [...ports.toolsOf(run).values()];
+  const shown = await toolsShown(ports, toolsAllowed(all, { agent, role, readOnly: reads }, thread, run), goal, run);
+
+  const prompt =
+    agent && role
+      ? [agent.prompt, ROLES[role].prompt, workingRules(reads, run)].join("\n")
+      : plannerPrompt(
+          await ports.agents(run),
+          await toolsShown(
+            ports,
+            all.filter((tool) => tool.effect !== "read" && isOutside(tool, run)),
+            goal,
+            run,
+          ),
+        );
+  const fitsRole = ({ roles }: SuppliedBehavior): boolean => !roles || (role !== undefined && roles.includes(role));
+  const fitting = found.given.filter(fitsRole);
+  const { system, preamble, report } = composeContext(
+    [
+      { kind: "role", name: agent?.name ?? PLANNER_AGENT, text: prompt, required: true },
+      ...fitting.map(behaviorPart),
+      ...background,
+    ],
+    run.settings.contextTokens,
+  );
+  const outcomeOf = (kind: string, name: string): string | undefined =>
+    report.find((entry) => entry.kind === kind && entry.name === name)?.outcome;
+  // An agent is held only to what it was told.
+  const given = fitting.filter(({ name }) => outcomeOf("behavior", name) !== "cut");
+  const heldOut = found.heldOut.filter(fitsRole);
+  await ports.recordUses(run, { given, heldOut });
+
+  const shortened = given.some(({ name }) => outcomeOf("behavior", name) !== "included");
+  const labels = background.flatMap(({ kind, name, label }): Label[] =>
+    label && outcomeOf(kind, name) !== "cut" ? [label] : [],
+  );
+  return {
+    agent: agent?.name ?? PLANNER_AGENT,
+    version: agent?.version,
+    role,
+    reasons: routed?.reasons ?? [],
+    system,
+    background: preamble,
+    tools: toolsAllowed(all, { agent, role, readOnly }, thread, run).map(({ name }) => name),
+    offered: shown.map(({ name }) => name).filter((name) => name !== READ_BEHAVIOR || shortened),
+    readOnly,
+    model: agent?.model === undefined || run.request.model ? undefined : ports.usableModel(agent.model),
+    maxTurns: agent?.limits.turns,
+    behaviors: given.map(({ name, version, rules }) => ({ name, version, rules })),
+    heldOut: heldOut.map(({ name }) => name),
+    context: report,
+    label: labels.length > 0 ? labels.reduce(mergeLabels) : undefined,
+  };
+}

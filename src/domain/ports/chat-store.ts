@@ -1,0 +1,3 @@
+export type ChatReads = object;
+
+export type ChatStore = ChatReads;

@@ -1,0 +1,3 @@
+export type IdentityReads = object;
+
+export type IdentityStore = IdentityReads;

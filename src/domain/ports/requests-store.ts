@@ -1,0 +1,3 @@
+export type RequestReads = object;
+
+export type RequestStore = RequestReads;

@@ -56,12 +56,14 @@ async function open([title, files], index) {
   return { title, reeve, samples: [] };
 }
 
+/** Processor time, which other work on the machine disturbs less than it does the clock. */
 async function msPerCall(reeve) {
   const plan = await reeve.plans.create({ plan: { summary: "Benchmark", tasks } });
-  const from = performance.now();
+  const from = process.cpuUsage();
   const run = await reeve.runs.wait({ id: (await reeve.plans.approve({ id: plan.id, start: true })).id });
   if (run.status !== "completed") throw new Error(`The run is ${run.status}: ${run.failure?.message}`);
-  return (performance.now() - from) / CALLS;
+  const { user, system } = process.cpuUsage(from);
+  return (user + system) / 1000 / CALLS;
 }
 
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
@@ -75,7 +77,7 @@ try {
       if (round >= 0) samples.push(ms);
     }
   }
-  console.log("| Policy | ms a call | Added by the rules |\n|---|---|---|");
+  console.log("| Policy | CPU ms a call | Added by the rules |\n|---|---|---|");
   for (const { title, samples } of subjects) {
     const added = median(samples.map((ms, round) => ms - subjects[0].samples[round]));
     console.log(`| ${title} | ${median(samples).toFixed(3)} | ${added.toFixed(3)} |`);

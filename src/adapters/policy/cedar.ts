@@ -8,7 +8,11 @@ import { oneLine } from "../../domain/text.ts";
 let loading: Promise<typeof Wasm> | undefined;
 
 function loadCedar(): Promise<typeof Wasm> {
-  loading ??= import("@cedar-policy/cedar-wasm/nodejs");
+  loading ??= import("node:v8").then(({ setFlagsFromString }) => {
+    // V8 aborts the process if it deoptimises during an inlined Wasm call that returns an object, as Cedar's do.
+    setFlagsFromString("--no-turbo-inline-js-wasm-calls");
+    return import("@cedar-policy/cedar-wasm/nodejs");
+  });
   return loading;
 }
 

@@ -30,7 +30,7 @@ function stampOf(paths: readonly string[]): string {
 function cedarFilesIn(folder: string): string[] {
   if (!statOf(folder)?.isDirectory()) return [];
   // Editors keep locks and copies under hidden names.
-  const names = readdirSync(folder).filter((name) => /^[^.].*\.cedar$/i.test(name));
+  const names = readdirSync(folder).filter((name) => /^[^.].*\.cedar$/.test(name));
   return names.sort().map((name) => join(folder, name));
 }
 

@@ -2,6 +2,7 @@ import { isJsonObject, type Json, type JsonObject } from "../../domain/json.ts";
 import type { PolicySubject } from "../../domain/policy.ts";
 import type { CedarRequest } from "../../domain/ports/policy.ts";
 import { commandsIn, quoted, readScript } from "./shell.ts";
+import { type Readings, readingsOf, valuesAt } from "./values.ts";
 
 /** A subject, with what is costly to work out done once and only if a rule asks. */
 export interface Facts {
@@ -15,16 +16,34 @@ export interface Facts {
   parts(): readonly (readonly string[])[];
   /** All that the line may run. */
   commands(): readonly (readonly string[])[];
+  /** The values of the argument at a dotted path, or of all arguments for an empty one. */
+  values(key: string): string[];
+  readings(key: string): Readings[];
+}
+
+function remembered<T>(work: (key: string) => T): (key: string) => T {
+  const known = new Map<string, T>();
+  return (key) => {
+    const value = known.get(key) ?? work(key);
+    known.set(key, value);
+    return value;
+  };
 }
 
 export function factsOf(subject: PolicySubject): Facts {
-  const { access, args } = subject;
+  const { access, args, authority } = subject;
   const line = access?.kind === "command" ? `${access.line.trim()} ${quoted(access.args)}`.trim() : "";
   const stdin = isJsonObject(args) && typeof args.stdin === "string" ? args.stdin : undefined;
   let parts: ReturnType<Facts["parts"]> | undefined;
   let commands: ReturnType<Facts["commands"]> | undefined;
+  const values = remembered((key) => {
+    const judged = Object.hasOwn(authority, key) ? (authority[key] ?? []) : [];
+    return [...new Set([...valuesAt(args, key ? key.split(".") : []), ...judged])];
+  });
   return {
     subject,
+    values,
+    readings: remembered((key) => values(key).map(readingsOf)),
     name: subject.tool ?? subject.action,
     line,
     url: access?.kind === "fetch" ? new URL(access.url) : undefined,

@@ -4,7 +4,7 @@ import { parseAttachmentRule, parseRule, type RuleSyntax } from "../../domain/po
 import { pathIsGranted, tidyPath } from "../paths.ts";
 import type { Facts } from "./facts.ts";
 import { quoted, readScript, resembles, startsLike, withoutSetting } from "./shell.ts";
-import { isNarrow, like, urlMatches, valueIsAllowed, valueIsCaught, valuesAt } from "./values.ts";
+import { isNarrow, like, urlMatches, valueIsAllowed, valueIsCaught } from "./values.ts";
 
 export interface Match {
   /** The authority arguments that the rule constrains. */
@@ -50,11 +50,11 @@ function callMatcher({ name, target, conditions }: RuleSyntax, tightens: boolean
 
   return (facts) => {
     if (!namesCall(name, facts, tightens)) return undefined;
-    const { args, authority, access } = facts.subject;
+    const { access } = facts.subject;
     for (const { key, patterns } of conditions) {
       if (!tightens && key === "hosts" && access?.kind === "command") continue;
-      const judged = Object.hasOwn(authority, key) ? authority[key] : undefined;
-      if (!valuesMatch(patterns, [...valuesAt(args, key.split(".")), ...(judged ?? [])], tightens)) return undefined;
+      if (!(tightens ? anyIsCaught(patterns, facts, key) : allAreAllowed(patterns, facts.values(key))))
+        return undefined;
     }
     // Allowing a command does not open the network to it.
     const isListed = (host: string): boolean =>
@@ -66,8 +66,11 @@ function callMatcher({ name, target, conditions }: RuleSyntax, tightens: boolean
   };
 }
 
-function valuesMatch(patterns: readonly string[], values: readonly string[], tightens: boolean): boolean {
-  if (tightens) return values.some((value) => valueIsCaught(patterns, value));
+function anyIsCaught(patterns: readonly string[], { readings }: Facts, key: string): boolean {
+  return readings(key).some((value) => valueIsCaught(patterns, value));
+}
+
+function allAreAllowed(patterns: readonly string[], values: readonly string[]): boolean {
   return values.length > 0 && values.every((value) => valueIsAllowed(patterns, value));
 }
 
@@ -81,7 +84,7 @@ function targetMatcher(target: string, tightens: boolean): Matcher {
   let patterns: (readonly string[])[] | undefined;
 
   return (facts) => {
-    const { access, authority, args } = facts.subject;
+    const { access, authority } = facts.subject;
     if (access && "target" in access) {
       const { path } = access.target;
       return pathIsGranted(globs, tightens ? path.toLowerCase() : path) ? naming("path") : undefined;
@@ -95,8 +98,10 @@ function targetMatcher(target: string, tightens: boolean): Matcher {
       const commands = grantedBy(target, patterns, facts);
       return commands.length > 0 ? { ...naming("command", "args"), commands } : undefined;
     }
-    const values = [...Object.values(authority).flat(), ...(tightens ? valuesAt(args, []) : [])];
-    return valuesMatch(alternatives, values, tightens) ? constrains(Object.keys(authority)) : undefined;
+    if (tightens) return anyIsCaught(alternatives, facts, "") ? PLAIN : undefined;
+    return allAreAllowed(alternatives, Object.values(authority).flat())
+      ? constrains(Object.keys(authority))
+      : undefined;
   };
 }
 

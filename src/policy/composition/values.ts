@@ -7,16 +7,18 @@ import { isJsonObject, type Json } from "../../domain/json.ts";
 
 /** `*` stands for any text. It takes linear time, where a regular expression could backtrack. */
 export function like(pattern: string, text: string): boolean {
-  const [first = "", ...rest] = pattern.split("*");
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let at = first.length;
-  for (const piece of rest) {
+  let star = pattern.indexOf("*");
+  if (star < 0) return text === pattern;
+  if (!text.startsWith(pattern.slice(0, star))) return false;
+  let at = star;
+  for (let next = pattern.indexOf("*", star + 1); next >= 0; next = pattern.indexOf("*", star + 1)) {
+    const piece = pattern.slice(star + 1, next);
     at = text.indexOf(piece, at);
     if (at < 0) return false;
     at += piece.length;
+    star = next;
   }
+  const last = pattern.slice(star + 1);
   return text.length - last.length >= at && text.endsWith(last);
 }
 
@@ -73,10 +75,19 @@ function webAddress(value: string): URL | undefined {
   return /^\s*https?:/i.test(value) && URL.canParse(value) ? new URL(value) : undefined;
 }
 
-export function valueIsCaught(patterns: readonly string[], value: string): boolean {
-  const url = webAddress(value);
-  const forms = [value.trim().toLowerCase(), resolveDots(value).toLowerCase()];
-  if (value.includes("@")) forms.push(...addressesIn(value));
+/** The ways to read a value, any of which a rule that tightens may catch. */
+export interface Readings {
+  forms: string[];
+  url: URL | undefined;
+}
+
+export function readingsOf(value: string): Readings {
+  const lower = value.toLowerCase();
+  const forms = new Set([lower.trim(), resolveDots(lower), ...(value.includes("@") ? addressesIn(value) : [])]);
+  return { forms: [...forms], url: webAddress(value) };
+}
+
+export function valueIsCaught(patterns: readonly string[], { forms, url }: Readings): boolean {
   return patterns.some(
     (pattern) => forms.some((form) => like(pattern.toLowerCase(), form)) || (url && urlMatches(pattern, url, true)),
   );

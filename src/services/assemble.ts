@@ -84,7 +84,7 @@ export function assemble(
     async prepare(run) {
       // A run must still be stoppable when its folder or config has gone bad. It then has the common tools only.
       const found = await projectOfRun(services, run)
-        .then((project) => toolboxFor(services, project))
+        .then((project) => toolboxFor(services, project, run.request.orgId))
         .catch(report);
       if (found) toolboxes.set(run, found.tools);
     },

@@ -8,6 +8,7 @@ import type { Scope, StoreReads, StreamHead, Transaction } from "../domain/ports
 import type { Source } from "../domain/ports/workspace.ts";
 import type { ExecutionRequest, Output, RunPlan } from "../domain/request.ts";
 import type { RunState } from "../domain/run-state.ts";
+import type { Toolbox } from "../domain/toolbox.ts";
 import type { Settings } from "../domain/settings.ts";
 import { initialState } from "../engine/evolve/index.ts";
 import { appendTo, loadRun } from "../engine/journal.ts";
@@ -120,7 +121,7 @@ async function resolve(
     },
     settings: {
       models,
-      hostTools: await hostToolsFor(services, project, executed?.plan, models),
+      hostTools: hostToolsFor(services, await toolboxFor(services, project, orgId), executed?.plan, models),
       sandboxed: sandbox.available,
       workspace: settings.workspace,
       guardian: {
@@ -149,14 +150,13 @@ function resolveModels({ models }: Services, request: ExecutionRequest, settings
 }
 
 /** An agent may call any of the host's tools; a graph of tools needs only those that it names. */
-async function hostToolsFor(
+function hostToolsFor(
   services: Services,
-  project: Project,
+  { tools, problems }: { tools: Toolbox; problems: string[] },
   plan: Pick<RunPlan, "tasks"> | undefined,
   models: readonly string[],
-): Promise<string[]> {
+): string[] {
   const named = new Set(plan?.tasks.flatMap((task) => ("tool" in task ? [task.tool] : [])));
-  const { tools, problems } = await toolboxFor(services, project);
   const missing = [...named].filter((name) => !tools.has(name));
   if (missing.length > 0) {
     const hint = problems.join(" ") || "Start it from the program that defines those tools.";

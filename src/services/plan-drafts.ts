@@ -19,7 +19,7 @@ export async function compileFor(
   project: Project,
   { principal, agent }: { principal: Principal; agent?: string },
 ): Promise<Plan> {
-  const { tools, problems } = await toolboxFor(services, project);
+  const { tools, problems } = await toolboxFor(services, project, principal.orgId);
   const { budget, setup } = project.settings;
   const agents = await usableAgents(services, {
     orgId: principal.orgId,

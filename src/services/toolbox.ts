@@ -14,9 +14,10 @@ export async function projectOfRun(services: Services, { request }: RunState): P
 export async function toolboxFor(
   services: Services,
   project: Project,
+  orgId: string,
 ): Promise<{ tools: Toolbox; problems: string[] }> {
-  const outside = await outsideTools(services, project);
-  const problems = outside.problems.map(({ server, message }) => `${server}: ${message}`);
+  const outside = await outsideTools(services, project, orgId);
+  const problems = outside.problems.map(({ message }) => message);
   if (outside.tools.length === 0) return { tools: services.tools, problems };
   const added = outside.tools.filter(({ name }) => !services.tools.has(name));
   return { tools: new Map([...services.tools, ...added.map((tool) => [tool.name, tool] as const)]), problems };

@@ -130,8 +130,7 @@ describe("the work-item endpoint", () => {
     });
 
     const project = await reeve.projects.create({
-      name: "Far",
-      source: `file://${git(workspace, "rev-parse", "--show-toplevel").trim()}`,
+      name: "Far", url: `file://${git(workspace, "rev-parse", "--show-toplevel").trim()}`,
     });
     const far = await reeve.items.create({ title: "Write", project: project.id });
     await expect(reeve.items.execute({ id: far.id })).rejects.toThrow("gateway is switched off");

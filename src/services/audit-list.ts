@@ -66,7 +66,7 @@ function decisionOf(type: string, { rule, code, decision }: JsonObject): AuditDe
 /** Any stream's event, in words: what it was about, and why. */
 function summaryOf(event: JsonObject, call: CallFacts | undefined): string {
   const { type, by: _by, trust: _trust, label: _label, content, ...fields } = event;
-  const { reason, summary } = objectIn(content);
+  const { reason, summary, output } = objectIn(content);
   const said = objectIn(fields.decision);
   if (call) {
     const ending = type === "call:end" ? (fields.ok ? "ok" : "failed") : undefined;
@@ -74,7 +74,14 @@ function summaryOf(event: JsonObject, call: CallFacts | undefined): string {
     return why === null ? call.text : `${call.text}: ${why}`;
   }
   if (type === "audit:refused") return `${fields.action}: ${fields.reason}`;
-  const told = firstText(objectIn(fields.request).task, summary, reason, objectIn(fields.failure).message, content);
+  const told = firstText(
+    objectIn(fields.request).task,
+    summary,
+    reason,
+    output,
+    objectIn(fields.failure).message,
+    content,
+  );
   const pairs = Object.entries(fields).map(([name, value]) => `${name}=${oneLine(asText(value), 60)}`);
   return told ?? pairs.join(" ");
 }

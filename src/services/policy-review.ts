@@ -92,7 +92,7 @@ async function imaginedCall(context: Context, question: Question): Promise<Polic
   const { principal, workspaces } = context;
   const project = await projectFor(context, question.project);
   const { source, settings } = project;
-  const tool = context.tools.get(name) ?? (await toolboxFor(context, project)).tools.get(name);
+  const tool = context.tools.get(name) ?? (await toolboxFor(context, project, principal.orgId)).tools.get(name);
 
   // A tool of another program is judged as Reeve judges any that it does not know: as an outward write.
   let access: Access = { kind: "external", authority: tool?.authority, destructive: tool?.destructive };

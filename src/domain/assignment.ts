@@ -20,6 +20,8 @@ export interface Assignment {
   version?: number;
   role?: Role;
   reasons: string[];
+  /** A Student's task that went to a Strategist, for want of a behavior. */
+  escalated?: true;
   system: string;
   /** The work item, conversation and memory, which follow the goal. */
   background: string;

@@ -8,8 +8,8 @@ import type { Scope, StoreReads, StreamHead, Transaction } from "../domain/ports
 import type { Source } from "../domain/ports/workspace.ts";
 import type { ExecutionRequest, Output, RunPlan } from "../domain/request.ts";
 import type { RunState } from "../domain/run-state.ts";
-import type { Toolbox } from "../domain/toolbox.ts";
 import type { Settings } from "../domain/settings.ts";
+import type { Toolbox } from "../domain/toolbox.ts";
 import { initialState } from "../engine/evolve/index.ts";
 import { appendTo, loadRun } from "../engine/journal.ts";
 import { summarize } from "../engine/summary.ts";

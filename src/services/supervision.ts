@@ -4,6 +4,7 @@ import { handoffSchema } from "../domain/items.ts";
 import { asText, isJsonObject } from "../domain/json.ts";
 import type { RunState } from "../domain/run-state.ts";
 import type { Toolbox } from "../domain/toolbox.ts";
+import { pathsIn } from "../knowledge/agents/task.ts";
 import { projectInstructions } from "./agents/instructions.ts";
 import { route } from "./agents/route.ts";
 import { type AgentUser, usableAgents } from "./agents/usable.ts";
@@ -16,7 +17,6 @@ import { recallFor } from "./memory.ts";
 import { search } from "./search.ts";
 
 const MAX_RECALLED = 6;
-const PATH_IN_TEXT = /[\w@.-]+(?:\/[\w@.*-]+)+|\b[\w-]+\.[a-z]{1,5}\b/g;
 
 function userOf({ request: { orgId, projectId, principal } }: RunState): AgentUser {
   return { orgId, projectId, principalId: principal.id };
@@ -76,7 +76,7 @@ export function supervisorPorts(services: () => Services, toolsOf: (run: RunStat
         // A goal is in the Planner's words, and a behavior's examples are in a person's.
         request: goal === run.request.task ? goal : `${run.request.task.slice(0, 500)}\n${goal}`,
         phase: run.request.intent === "plan_only" ? "planning" : "executing",
-        paths: [...run.grant.write.slice(0, 200), ...(goal.match(PATH_IN_TEXT) ?? [])],
+        paths: [...run.grant.write.slice(0, 200), ...pathsIn(goal)],
         tags,
         holdout: run.settings.learning.holdout,
       }),

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { fingerprint } from "../../src/domain/json.ts";
 import { openCli } from "../support/cli.ts";
 import { call, openReeve, probe, settled, start, until } from "../support/reeve.ts";
-import { git, scratchFolder } from "../support/scratch.ts";
+import { scratchFolder } from "../support/scratch.ts";
 
 const queueOnly = { dispatch: "queue", takeUpRuns: false } as const;
 
@@ -118,7 +118,7 @@ describe("the work-item endpoint", () => {
 
   test("under the incident switch it skips the queue and remote sources, and says so on the record", async () => {
     const script = [call("write_file", { path: "b.txt", content: "" })];
-    const { reeve, workspace } = await openReeve({
+    const { reeve } = await openReeve({
       ...queueOnly,
       env: { REEVE_EXECUTION_GATEWAY_ENABLED: "false" },
       script,
@@ -130,7 +130,8 @@ describe("the work-item endpoint", () => {
     });
 
     const project = await reeve.projects.create({
-      name: "Far", url: `file://${git(workspace, "rev-parse", "--show-toplevel").trim()}`,
+      name: "Far",
+      url: "https://git.invalid/far.git",
     });
     const far = await reeve.items.create({ title: "Write", project: project.id });
     await expect(reeve.items.execute({ id: far.id })).rejects.toThrow("gateway is switched off");

@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { defineTool, type ModelRequest } from "../../src/index.ts";
@@ -5,6 +6,7 @@ import { openCli } from "../support/cli.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { hasSandbox } from "../support/programs.ts";
 import { ask, call, execute, openReeve, resultsSeen, settled } from "../support/reeve.ts";
+import { scratchFolder } from "../support/scratch.ts";
 
 const put = (path: string) => call("write_file", { path, content: "new\n" });
 const offered = ({ tools }: ModelRequest) => tools.map(({ name }) => name);
@@ -223,4 +225,15 @@ test("`reeve runs show` says why this agent, which behaviors, and what was follo
   expect((await run("runs", "show", value.id)).stdout).toMatch(
     /task: reviewer v1, as teacher\s+Why .+Behaviors +check-errors v1: cited\s+Context +about \d+ tokens/s,
   );
+});
+
+test("with many MCP tools an agent is shown a few, and finds the rest by search", async () => {
+  const server = createRequire(import.meta.url).resolve("@modelcontextprotocol/server-filesystem/dist/index.js");
+  const entry = { command: process.execPath, args: [server, scratchFolder()] };
+  const script = [call("find_tools", { query: "move or rename a file" }), "ok"];
+  const { reeve, model } = await openReeve({ config: { mcpServers: { left: entry, right: entry } }, script });
+  await ask(reeve, "Add up the directory sizes");
+  const [before, after] = model.requests.map((request) => offered(request).filter((name) => name.includes(".")));
+  expect(before.length).toBeLessThanOrEqual(8);
+  expect([before.includes("left.move_file"), after.includes("left.move_file")]).toEqual([false, true]);
 });

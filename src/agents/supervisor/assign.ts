@@ -104,6 +104,7 @@ export async function assign(ports: SupervisorPorts, thread: ThreadState, run: R
     version: agent?.version,
     role,
     reasons: routed?.reasons ?? [],
+    escalated: routed?.escalated || undefined,
     system,
     background: preamble,
     tools: toolsAllowed(all, { agent, role, readOnly }, thread, run).map(({ name }) => name),

@@ -28,7 +28,10 @@ export interface RouteRequest {
 export interface SupervisorPorts {
   toolsOf(run: RunState): Toolbox;
   agents(run: RunState): Promise<AgentDefinition[]>;
-  route(run: RunState, request: RouteRequest): Promise<{ agent: AgentDefinition; role: Role; reasons: string[] }>;
+  route(
+    run: RunState,
+    request: RouteRequest,
+  ): Promise<{ agent: AgentDefinition; role: Role; escalated: boolean; reasons: string[] }>;
   background(run: RunState, goal: string): Promise<{ parts: Background[]; tags: string[] }>;
   behaviors(run: RunState, goal: string, tags: string[]): Promise<Retrieved>;
   recordUses(run: RunState, used: Retrieved): Promise<void>;

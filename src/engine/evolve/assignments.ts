@@ -7,6 +7,7 @@ import { addMessage, setThreadStatus } from "./turns.ts";
 export function takeAssignment(run: RunState, thread: ThreadState, assignment: Assignment): void {
   const { agent, role, system, background, tools, offered, readOnly, model, label } = assignment;
   Object.assign(thread, { assignment, agent, role, system, tools, offered, readOnly });
+  if (assignment.escalated && role) thread.escalation = { role, reason: "No approved behavior fits the task." };
   if (model) thread.models = [...new Set([model, ...thread.models])];
   if (label) thread.label = mergeLabels(thread.label, label);
   if (background) thread.goal += `\n\n${background}`;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ReeveError } from "../../domain/errors.ts";
 import { examine } from "../doctor.ts";
+import { policyProblems } from "../policy.ts";
 import { resolveProject } from "../project.ts";
 import { action } from "./action.ts";
 
@@ -10,6 +11,22 @@ export const systemActions = {
     input: { callModel: z.boolean().optional().describe("Send the model one short request") },
     scope: "read",
     handle: (context, { callModel = false }) => examine(context, callModel),
+  }),
+
+  warnings: action({
+    summary: "List what will not apply as written in this workspace",
+    input: {},
+    scope: "read",
+    async handle(context) {
+      if (!context.principal.onHost) return [];
+      const { source, settings } = await resolveProject(context, undefined);
+      const { path, withheld = [] } = settings.projectFile ?? {};
+      const untrusted = `${path} is not trusted, so these have no effect: ${withheld.join(", ")}. Read it, then run \`reeve trust\`.`;
+      return [
+        ...(withheld.length > 0 ? [untrusted] : []),
+        ...(await policyProblems(context, source.kind === "remote" ? undefined : source.path)),
+      ];
+    },
   }),
 
   settings: action({

@@ -21,15 +21,8 @@ export const mainJobInputs = z.strictObject({
 /** What `reeve run` was told, kept for the start that follows approval. */
 type StartOptions = Pick<z.output<typeof mainJobInputs>, "mode" | "output" | "unsandboxed" | "model" | "budget">;
 
-export async function warnOfUntrustedConfig(
-  { reeve, terminal }: Session,
-  { source }: { source?: unknown },
-): Promise<void> {
-  const { path, withheld = [] } = (source === undefined && (await reeve.system.settings()).projectFile) || {};
-  if (withheld.length > 0)
-    terminal.warn(
-      `${path} is not trusted, so these have no effect: ${withheld.join(", ")}. Read it, then run \`reeve trust\`.`,
-    );
+export async function showWarnings({ reeve, terminal }: Session, { source }: { source?: unknown }): Promise<void> {
+  if (source === undefined) for (const warning of await reeve.system.warnings()) terminal.warn(warning);
 }
 
 /** `reeve run`: plan, ask, execute, show the diff, ask, apply. */
@@ -38,7 +31,7 @@ export async function mainJob(session: Session, given: unknown): Promise<number>
   if (subject.task === undefined && subject.file === undefined) {
     throw new ReeveError("invalid", 'Say what you want done: reeve run "Make the failing test pass"');
   }
-  await warnOfUntrustedConfig(session, subject);
+  await showWarnings(session, subject);
   const options = { mode, output, unsandboxed, model: subject.model, budget: subject.budget };
   if (subject.file !== undefined) return reviewPlan(session, await session.reeve.plans.create(subject), options);
   return carryOn(session, await session.reeve.plans.draft(subject), options);

@@ -4,7 +4,7 @@ import type { Catalogue } from "../../services/catalogue.ts";
 import type { CompactRun } from "../../services/dispatch.ts";
 import { EXIT, exitOfRun } from "./exit.ts";
 import { follow } from "./follow.ts";
-import { carryOn, warnOfUntrustedConfig } from "./main-job.ts";
+import { carryOn, showWarnings } from "./main-job.ts";
 import { agentPresenters, initPresenters } from "./presenters/agents.ts";
 import { auditPresenters, receiptPresenters, verifyPresenters } from "./presenters/audit.ts";
 import { behaviorPresenters } from "./presenters/behaviors.ts";
@@ -52,7 +52,7 @@ const showPlan = printed<PlanView>((plan) => `${renderPlan(plan)}${whatNextForPl
 /** With a task or feedback the Planner works first, and that is shown as it happens. */
 function drafted(key: "task" | "feedback"): Presenter<PlanView> {
   return async (session, call, input) => {
-    if (key === "task") await warnOfUntrustedConfig(session, input);
+    if (key === "task") await showWarnings(session, input);
     if (input[key] === undefined || input.file !== undefined || input.plan !== undefined)
       return showPlan(session, call, input);
     const run = await follow(session, await session.reeve.plans.draft(input));
@@ -141,6 +141,7 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
     doctor: printed(renderFindings, (findings) =>
       findings.some(({ status }) => status === "missing") ? EXIT.failed : EXIT.done,
     ),
+    warnings: printed((warnings) => safe(warnings.join("\n")) || "None."),
     settings: printed(renderValue),
     trust: printed(({ path, config, trusted }) =>
       trusted ? `Trusted ${path}, until it changes:\n${renderValue(config)}` : `${path} is no longer trusted.`,

@@ -25,7 +25,10 @@ function readRows<Row>(folder: string, name: string): Row[] {
   return lines.map((line) => JSON.parse(line));
 }
 
-/** In the order of their ids' hashes: a tool's first ten are its examples, and every fourth of the rest was tuned on. */
+/**
+ * In the order of their ids' hashes, a tool's first ten queries are its examples. The rest are dealt into four parts:
+ * the parameters were chosen on the first, and the third is scored.
+ */
 function split(queries: readonly Query[]): { examples: Map<string, string[]>; heldOut: Query[] } {
   const examples = new Map<string, string[]>();
   const rest: Query[] = [];
@@ -36,7 +39,7 @@ function split(queries: readonly Query[]): { examples: Map<string, string[]>; he
     if (own.length < EXAMPLES_EACH) examples.set(tool, [...own, row.query]);
     else rest.push(row);
   }
-  return { examples, heldOut: rest.filter((_, index) => index % 4 !== 0) };
+  return { examples, heldOut: rest.filter((_, index) => index % 4 === 2) };
 }
 
 function ndcg(found: readonly string[], wanted: readonly string[]): number {

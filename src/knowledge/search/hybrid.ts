@@ -66,17 +66,17 @@ export function rankByBoth({ query, unrelated, documents, byWords }: Evidence, l
   const words = new Map(byWords.map((hit) => [hit.id, hit]));
   const bestByWords = byWords[0]?.score ?? 1;
 
-  const scores = new Float64Array(documents.length);
-  for (const [index, { id, headStart }] of documents.entries()) {
+  const scores = documents.map(({ id, headStart }, index) => {
     const byMeaning = ((similarities[index] as number) + headStart - centre) / spread;
-    scores[index] = byMeaning + (WORDS_WEIGHT * (words.get(id)?.score ?? 0)) / bestByWords;
-  }
-  const least = scores.toSorted().at(-limit) ?? Number.NEGATIVE_INFINITY;
+    return byMeaning + (WORDS_WEIGHT * (words.get(id)?.score ?? 0)) / bestByWords;
+  });
+  const least = new Float64Array(scores).sort().at(-limit) ?? Number.NEGATIVE_INFINITY;
 
   const hits: SearchHit[] = [];
-  for (const [index, { id, vector }] of documents.entries()) {
+  for (let index = 0; index < scores.length; index++) {
     const score = scores[index] as number;
     if (score < least) continue;
+    const { id, vector } = documents[index] as Placed;
     const closeness = Math.max(0, (perPassage(similarities[index] as number, vector) - chance) / (1 - chance || 1));
     const byMeaning = closeness ** 2 / (closeness ** 2 + HALF_RELEVANT ** 2);
     hits.push({ id, score, relevance: Math.max(byMeaning, (byMeaning + (words.get(id)?.relevance ?? 0)) / 2) });

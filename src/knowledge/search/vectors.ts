@@ -12,9 +12,17 @@ const DESCRIPTION_WEIGHT = 3;
 /** Varied examples lie far from their own mean, so a request need not come as close to count. 1 would be cosine. */
 const BREADTH_EFFECT = 1.3;
 
+/** Four at a time, since this loop is most of a large search. */
 export function dot(a: Float32Array, b: Float32Array): number {
   let sum = 0;
-  for (let index = 0; index < a.length; index++) sum += (a[index] as number) * (b[index] as number);
+  let at = 0;
+  for (const last = a.length - 3; at < last; at += 4) {
+    sum +=
+      (a[at] as number) * (b[at] as number) +
+      (a[at + 1] as number) * (b[at + 1] as number) +
+      ((a[at + 2] as number) * (b[at + 2] as number) + (a[at + 3] as number) * (b[at + 3] as number));
+  }
+  for (; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
   return sum;
 }
 

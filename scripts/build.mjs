@@ -2,7 +2,7 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-rmSync("dist", { recursive: true, force: true });
+rmSync("dist/chunks", { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: ["src/index.ts", "src/bin.ts", "src/testing.ts"],
   outdir: "dist",
@@ -34,3 +34,7 @@ const notices = [...new Set(folders)].sort().map((folder) => {
   );
 });
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices.join(`\n\n${"-".repeat(80)}\n\n`));
+
+if (!process.argv.includes("--no-console")) {
+  await (await import("vite")).build({ configFile: "console/vite.config.ts" });
+}

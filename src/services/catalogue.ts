@@ -16,6 +16,8 @@ import { systemActions } from "./actions/system.ts";
 import { accountActions, inviteActions, memberActions, orgActions, tokenActions } from "./actions/team.ts";
 import { toolActions } from "./actions/tools.ts";
 import { workItemEndpoint } from "./actions/work-item-endpoint.ts";
+import { usageActions } from "./actions/usage.ts";
+import { setupActions } from "./actions/setup.ts";
 import type { Context } from "./context.ts";
 
 const catalogue = {
@@ -38,6 +40,8 @@ const catalogue = {
   tokens: tokenActions,
   chat: chatActions,
   attachments: attachmentActions,
+  usage: usageActions,
+  setup: setupActions,
   system: { ...systemActions, ...verifyActions, ...initActions },
 };
 

@@ -13,6 +13,7 @@ export { type ErrorCode, ReeveError } from "./domain/errors.ts";
 export type { RunEvent } from "./domain/events.ts";
 export type { RunStatus } from "./domain/execution-control.ts";
 export type { InboxEntry } from "./domain/inbox.ts";
+export type { BoardView, ItemDetail, ItemView } from "./domain/items.ts";
 export type { Grant, PlanInput } from "./domain/plan.ts";
 export { type Model, ModelError, type ModelReply, type ModelRequest } from "./domain/ports/model.ts";
 export type { Tool } from "./domain/ports/tool.ts";

@@ -56,7 +56,7 @@ export type ReplyProblem = "empty" | "cut_off" | "imitated_call" | "refusal";
 export type Delivered =
   | { output: "local_sync"; edits: FileChange[] }
   | { output: "branch"; branch: string; commit: string }
-  | { output: "patch"; file: string };
+  | { output: "patch"; file: string; sha256: string };
 
 /**
  * Everything that can happen to a run. The journal stores these and nothing else, so a change here is a
@@ -74,6 +74,8 @@ export type RunEvent =
   | { type: "run:pause"; by: string; failure?: Failure }
   | { type: "run:cancel"; by: string }
   | { type: "run:retry"; by: string; skip: string[]; budget?: Partial<Budget> }
+  /** A reviewer's comments on its result, which start another pass. */
+  | { type: "run:revise"; by: string; trust: Trust; content: string }
   | { type: "run:fail"; failure: Failure }
   | { type: "run:complete"; content: string }
   // The pipeline between the five agents.

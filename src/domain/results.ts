@@ -51,3 +51,8 @@ export function resultOf(run: RunState): { text: string; label: Label } {
   if (last.length > parts.length) parts.push(`(and ${last.length - parts.length} more tasks)`);
   return { text: parts.join("\n\n"), label };
 }
+
+/** No standing rule may keep an agent from ending, or from reading what it has already been given. */
+export function isExemptFromPolicy(tool: string): boolean {
+  return tool === SUBMIT_PLAN || tool === SUBMIT_RESULT || tool === READ_ARTIFACT;
+}

@@ -92,6 +92,8 @@ export interface RunView extends RunSummary {
   /** The task cycle. */
   phases: { phase: Phase; at: number }[];
   tasks: TaskView[];
+  /** Whether `runs.revise` can send it back for another pass. */
+  revisable: boolean;
   agents: AgentView[];
   handoffs: HandoffResult[];
   corrections: { by: string; text: string }[];

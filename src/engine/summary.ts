@@ -42,3 +42,9 @@ export function summarize(run: RunState, status: RunStatus = statusOf(run)): Run
     updatedAt: run.updatedAt,
   };
 }
+
+/** Whether its agent can be sent back to work on its result. */
+export function isRevisable({ halt, lastWriter, delivered, copyRemoved }: RunState): boolean {
+  const finished = halt?.status === "completed" || halt?.failure?.kind === "checks";
+  return finished && lastWriter !== undefined && !delivered && !copyRemoved;
+}

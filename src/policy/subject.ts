@@ -3,23 +3,31 @@ import type { Access, Effect } from "../domain/ports/tool.ts";
 import type { CallState, RunState } from "../domain/run-state.ts";
 import { steeringValues } from "./authority.ts";
 
+/** As much of a run and a call as policy needs, so that a call can also be imagined. */
+interface Surroundings {
+  request: Pick<RunState["request"], "principal" | "orgId" | "projectId" | "source" | "chat">;
+  grant: { hosts: readonly string[] };
+  settings: { sandboxed: boolean };
+}
+type Call = Pick<CallState, "tool" | "args" | "label"> & Partial<Pick<CallState, "owner">>;
+
 const DESTRUCTIVE_COMMAND =
   /(^|[\s;&|(])(rm\s+-\w*[rf]|chmod\s|chown\s|sudo\s|dd\s|mkfs|git\s+(push|reset\s+--hard|clean)\b)/;
 
 /** Whether the call reaches past the run's own copy. A command does so only with hosts or no sandbox. */
-export function isOutward({ grant, settings }: RunState, access: Access, effect: Effect): boolean {
+export function isOutward({ grant, settings }: Surroundings, access: Access, effect: Effect): boolean {
   if (access.kind === "command") return !settings.sandboxed || access.hosts.length + grant.hosts.length > 0;
   return access.kind === "fetch" || (access.kind === "external" && effect !== "read");
 }
 
 /** High is destructive, outward, or changing permissions. */
-export function riskOf(run: RunState, { tool }: CallState, access: Access, effect: Effect): PolicySubject["risk"] {
+export function riskOf(run: Surroundings, { tool }: Call, access: Access, effect: Effect): PolicySubject["risk"] {
   const destroys = tool === "delete_file" || (access.kind === "command" && DESTRUCTIVE_COMMAND.test(access.line));
   if (destroys || isOutward(run, access, effect) || (access.kind === "external" && access.destructive)) return "high";
   return effect === "read" || access.kind === "internal" ? "low" : "medium";
 }
 
-function authorityOf({ args }: CallState, access: Access): Record<string, string[]> {
+function authorityOf({ args }: Call, access: Access): Record<string, string[]> {
   if (access.kind === "read" || access.kind === "write") return { path: [access.target.path] };
   if (access.kind === "command") return { command: [access.line] };
   if (access.kind === "fetch") return { url: [access.url] };
@@ -31,7 +39,7 @@ function authorityOf({ args }: CallState, access: Access): Record<string, string
 }
 
 /** A call as policy sees it, live or replayed from the journal. */
-export function subjectOfCall(run: RunState, call: CallState, access: Access, effect: Effect): PolicySubject {
+export function subjectOfCall(run: Surroundings, call: Call, access: Access, effect: Effect): PolicySubject {
   const { principal, orgId, projectId, source, chat } = run.request;
   return {
     principalId: principal.id,
@@ -39,7 +47,7 @@ export function subjectOfCall(run: RunState, call: CallState, access: Access, ef
     projectId,
     folder: source.kind === "remote" ? undefined : source.path,
     conversationId: chat?.conversationId,
-    agent: call.owner.kind === "thread" ? call.owner.thread.agent : undefined,
+    agent: call.owner?.kind === "thread" ? call.owner.thread.agent : undefined,
     action: "call",
     tool: call.tool,
     args: call.args,

@@ -12,12 +12,12 @@ import { memoryActions } from "./actions/memory.ts";
 import { planActions } from "./actions/plans.ts";
 import { policyActions } from "./actions/policy.ts";
 import { runActions } from "./actions/runs.ts";
+import { setupActions } from "./actions/setup.ts";
 import { systemActions } from "./actions/system.ts";
 import { accountActions, inviteActions, memberActions, orgActions, tokenActions } from "./actions/team.ts";
 import { toolActions } from "./actions/tools.ts";
-import { workItemEndpoint } from "./actions/work-item-endpoint.ts";
 import { usageActions } from "./actions/usage.ts";
-import { setupActions } from "./actions/setup.ts";
+import { workItemEndpoint } from "./actions/work-item-endpoint.ts";
 import type { Context } from "./context.ts";
 
 const catalogue = {

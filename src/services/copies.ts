@@ -29,7 +29,7 @@ export async function removeCopies(services: Services, days: number): Promise<st
   const removed: string[] = [];
   for (const id of await workspaces.list()) {
     const row = await store.read.run(id);
-    if (!row || row.runnable || isActive(row.summary.status)) continue;
+    if (!row || row.runnable || row.leaseUntil > clock.now() || isActive(row.summary.status)) continue;
     if (row.summary.status === "completed") await workspaces.remove(id);
     else if (clock.now() - row.summary.updatedAt < days * DAY_MS) continue;
     else {

@@ -17,7 +17,7 @@ import { evaluateStart } from "../policy/start.ts";
 import { usableAgents } from "./agents/usable.ts";
 import type { Services } from "./context.ts";
 import { dispatchOf } from "./dispatch.ts";
-import { noteRunOnItem } from "./items/runs.ts";
+import { loadItemForRun, noteRunOnItem } from "./items/runs.ts";
 import { latestVersion, loadPlan, recordPlanEvents, requireOpen } from "./plan-store.ts";
 import { evaluatePolicy } from "./policy.ts";
 import { ensureProject, type Project } from "./project.ts";
@@ -212,6 +212,7 @@ async function create(
   if (repeated) return repeated;
   const { orgId, workItemId: itemId } = run.request;
   await requireItemFree(tx, run.request, itemId);
+  if (itemId !== undefined) await loadItemForRun(tx, request.principal, itemId);
   await ensureProject(tx, orgId, project, run.createdAt);
   if (itemId !== undefined) await noteRunOnItem(tx, { orgId, itemId, runId: run.id, what: "started" }, run.createdAt);
   if (request.intent === "execute" && request.planId) {

@@ -1,5 +1,6 @@
 import { ReeveError } from "../domain/errors.ts";
 import type { Delivered } from "../domain/events.ts";
+import { sha256 } from "../domain/json.ts";
 import type { ChangeSet, FileChange } from "../domain/ports/workspace.ts";
 import type { Output } from "../domain/request.ts";
 import type { RunState } from "../domain/run-state.ts";
@@ -94,12 +95,13 @@ export function applyRun(context: Context, id: string, options: ApplyOptions): P
     const deliver = async (output: Output): Promise<Delivered> => {
       if (output === "local_sync") return { output, edits: await editFiles(context, run, record, "apply", files) };
       if (output === "patch") {
+        if (!principal.onHost)
+          throw new ReeveError("invalid", "A patch file would be written on the server. Use `runs patch` to fetch it.");
+        const patch = await delivery.patch(source, { head, files });
         return {
           output,
-          file: await context.files.create(
-            options.file ?? `${id}.patch`,
-            await delivery.patch(source, { head, files }),
-          ),
+          file: await context.files.create(options.file ?? `${id}.patch`, patch),
+          sha256: sha256(patch),
         };
       }
       const name = options.branch ?? `reeve/${id}`;
@@ -133,4 +135,20 @@ export function undoRun(context: Context, id: string): Promise<RunView> {
     }
     await record({ type: "output:undo", by: context.principal.id });
   });
+}
+
+/** The run's changes as a patch, for a caller who is not at the machine that holds them. */
+export async function patchOfRun(
+  context: Context,
+  id: string,
+  all: boolean,
+): Promise<{ name: string; mediaType: string; base64: string }> {
+  await requireRun(context, id);
+  const run = await loadRun(context.store.read, id);
+  const { head, files } = await changesOf(context, run);
+  const patch = await context.delivery.patch(run.request.source, {
+    head,
+    files: files.filter((file) => all || changeIsGranted(run, file)),
+  });
+  return { name: `${id}.patch`, mediaType: "text/x-diff", base64: Buffer.from(patch).toString("base64") };
 }

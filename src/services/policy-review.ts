@@ -4,7 +4,7 @@ import type { Json } from "../domain/json.ts";
 import { parseInput } from "../domain/parse.ts";
 import type { PolicyDecision, PolicySubject, StoredLayer } from "../domain/policy.ts";
 import type { Access } from "../domain/ports/tool.ts";
-import { READ_ARTIFACT, SUBMIT_PLAN, SUBMIT_RESULT } from "../domain/results.ts";
+import { isExemptFromPolicy } from "../domain/results.ts";
 import type { CallState, RunState } from "../domain/run-state.ts";
 import { loadRun } from "../engine/journal.ts";
 import { compileRules, type Rule } from "../policy/composition/compile.ts";
@@ -46,7 +46,7 @@ async function compileDraft(context: Context, draft: Draft, layer: StoredLayer):
 
 /** Undefined for a call that policy never judged. */
 function subjectOfPast(run: RunState, call: CallState): PolicySubject | undefined {
-  if (!call.access || !call.effect || [SUBMIT_PLAN, SUBMIT_RESULT, READ_ARTIFACT].includes(call.tool)) return undefined;
+  if (!call.access || !call.effect || isExemptFromPolicy(call.tool)) return undefined;
   return subjectOfCall(run, call, call.access, call.effect);
 }
 
@@ -104,8 +104,8 @@ async function imaginedCall(context: Context, question: Question): Promise<Polic
   }
   const sandboxed = access.kind !== "command" || (await context.sandbox.status()).available;
   const request = { principal, orgId: principal.orgId, projectId: project.id, source };
-  const run = { request, grant: { hosts: [] as string[] }, settings: { sandboxed } } as RunState;
-  const call = { tool: name, args, owner: { kind: "task" }, label: { trust: principal.trust } } as CallState;
+  const run = { request, grant: { hosts: [] }, settings: { sandboxed } };
+  const call = { tool: name, args, label: { trust: principal.trust, sources: [] } };
   const subject = subjectOfCall(run, call, access, tool?.effect ?? "write");
   return { ...subject, folder: folderOf(project), agent, conversationId: conversation };
 }

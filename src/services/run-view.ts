@@ -17,7 +17,7 @@ import {
 import { excerpt } from "../domain/text.ts";
 import type { AgentView, CheckView, RunView, TaskView } from "../domain/views.ts";
 import { loadRun } from "../engine/journal.ts";
-import { summarize } from "../engine/summary.ts";
+import { isRevisable, summarize } from "../engine/summary.ts";
 import { judgeAdherence } from "../knowledge/behaviors/adherence.ts";
 import { conductOf } from "../knowledge/conduct.ts";
 import { describeChange } from "../policy/changes.ts";
@@ -132,6 +132,7 @@ export function viewOf(run: RunState, status?: RunStatus): RunView {
       taskView(state, halt !== undefined && halt.status !== "paused", writes.get(state)),
     ),
     agents: [...run.threads.values()].flatMap((thread) => agentView(thread, run)),
+    revisable: isRevisable(run),
     handoffs: run.handoffs ?? [],
     corrections: [...run.corrections],
     checks: checksOf(run),

@@ -139,6 +139,25 @@ describe("applying", () => {
     expect((await reeve.runs.diff({ id })).diff).toContain("+run");
   });
 
+  test("comments send a completed run back for another pass, which builds on the first", async () => {
+    const script = [
+      put("one.txt", "1\n"),
+      "Done",
+      call("edit_file", { path: "one.txt", old_text: "1", new_text: "uno" }),
+      put("two.txt", "2\n"),
+      "Both done",
+    ];
+    const { reeve, read, model } = await openReeve({ script });
+    const { id } = await execute(reeve, agent, { grant: { write: ["*.txt"] } });
+    const run = await settled(reeve, reeve.runs.revise({ id, comments: "In Spanish, and add two" }));
+    expect(model.requests[2]?.messages.at(-1)).toMatchObject({ text: expect.stringContaining("In Spanish") });
+    expect(run).toMatchObject({ status: "completed", answer: "Both done" });
+    expect(Buffer.from((await reeve.runs.patch({ id })).base64, "base64").toString()).toMatch(/\+uno.*\+2/s);
+    await reeve.runs.apply({ id });
+    expect([read("one.txt"), read("two.txt")]).toEqual(["uno\n", "2\n"]);
+    await expect(reeve.runs.revise({ id, comments: "More" })).rejects.toMatchObject({ code: "conflict" });
+  });
+
   test("twice at once, it happens once", async () => {
     const { reeve, id } = await changedFirstLine();
     const both = await Promise.allSettled([reeve.runs.apply({ id }), reeve.runs.apply({ id })]);

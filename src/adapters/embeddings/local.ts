@@ -17,9 +17,9 @@ interface Transformers {
   ): Promise<(text: string, options: { pooling: "mean" }) => Promise<{ data: Float32Array }>>;
 }
 
-/** The workspace comes last, so that a repository cannot replace a copy that the user installed. */
-function findPackage(ownFolder: string, workingFolder: string): Transformers {
-  for (const from of [import.meta.url, join(ownFolder, "package.json"), join(workingFolder, "package.json")]) {
+/** Never from the workspace: that would run a repository's code. */
+function findPackage(ownFolder: string): Transformers {
+  for (const from of [import.meta.url, join(ownFolder, "package.json")]) {
     const load = createRequire(from);
     try {
       load.resolve(PACKAGE);
@@ -35,12 +35,9 @@ function findPackage(ownFolder: string, workingFolder: string): Transformers {
   );
 }
 
-export async function loadLocal(
-  { home, workingFolder }: Installation,
-  closing: AbortSignal,
-): Promise<Embedder["embed"]> {
+export async function loadLocal({ home }: Installation, closing: AbortSignal): Promise<Embedder["embed"]> {
   const folder = join(home, "embeddings");
-  const extract = await findPackage(folder, workingFolder).pipeline("feature-extraction", MODEL, {
+  const extract = await findPackage(folder).pipeline("feature-extraction", MODEL, {
     dtype: "q8",
     cache_dir: join(folder, "models"),
     // The model is small, and more threads would spin beside the runs' own work.

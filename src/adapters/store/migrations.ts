@@ -59,7 +59,6 @@ async function createRuns(db: Database, dialect: Dialect): Promise<void> {
   await sql`create index runs_by_project on runs (project_id, created_at, id)`.execute(db);
   // Partial, so that finished and waiting runs add nothing to what a sweep or a start has to read.
   await sql`create index runs_to_drive on runs (priority, created_at) where runnable = 1`.execute(db);
-  await sql`create index runs_by_item on runs (work_item_id) where work_item_id is not null`.execute(db);
   await sql`create unique index runs_by_key on runs (org_id, idempotency_key) where idempotency_key is not null`.execute(
     db,
   );
@@ -85,7 +84,6 @@ async function createLists(db: Database, dialect: Dialect): Promise<void> {
     .addColumn("created_at", "bigint", required)
     .addColumn("summary", "text", required)
     .execute();
-  await sql`create index plans_by_item on plans (work_item_id) where work_item_id is not null`.execute(db);
   await sql`create index plans_by_age on plans (org_id, created_at, id)`.execute(db);
 
   await scoped(dialect.withCounter(db.schema.createTable("inbox"), "position"))

@@ -154,6 +154,11 @@ export function createDelivery(context: Context): Delivery {
     },
     prepare: (source, files) => prepare(context, source, files),
     write: (source, edits) => write(context, source, edits),
+    async merge(source, { root }, files) {
+      const top = source.kind === "git" ? resolve(root, relative(source.path, source.top)) : root;
+      const copy: Source = { kind: "git", path: root, top };
+      await write(context, copy, await prepare(context, copy, files));
+    },
     async branch(source, { head, files }, branch) {
       const top = repositoryTop(source);
       if (head === null) throw new ReeveError("invalid", `${top} had no commit to start a branch from.`);

@@ -10,7 +10,7 @@ import {
   type Tool,
   type ToolContext,
 } from "../../domain/ports/tool.ts";
-import { READ_ARTIFACT, SUBMIT_PLAN, SUBMIT_RESULT } from "../../domain/results.ts";
+import { isExemptFromPolicy } from "../../domain/results.ts";
 import { type CallState, callOf, type RunState, startingLabel, workspaceSpecOf } from "../../domain/run-state.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
 import { subjectOfCall } from "../../policy/subject.ts";
@@ -46,9 +46,9 @@ export async function inspect(ports: ExecutorPorts, call: CallState, run: RunSta
     const found = (await tool.inspect?.(input, inspectContext(ports, call, run))) ?? { kind: "external" };
     const { effect, authority, destructive } = tool;
     const access = found.kind === "external" ? { ...found, authority, destructive } : found;
-    // No rule may keep an agent from ending, or from reading what it has already been given.
-    const exempt = [SUBMIT_PLAN, SUBMIT_RESULT, READ_ARTIFACT].includes(call.tool);
-    const policy = exempt ? NO_RULE : await ports.evaluatePolicy(subjectOfCall(run, call, access, effect));
+    const policy = isExemptFromPolicy(call.tool)
+      ? NO_RULE
+      : await ports.evaluatePolicy(subjectOfCall(run, call, access, effect));
     return { valid: true, effect, access, policy };
   } catch (error) {
     return { valid: false, reason: ports.redactor.text(messageOf(error)) };

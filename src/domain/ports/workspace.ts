@@ -124,6 +124,8 @@ export interface Delivery {
   prepare(source: Source, files: readonly FileChange[]): Promise<FileChange[]>;
   /** Makes prepared edits. Safe to call again after a crash: a file that is already `after` is left. */
   write(source: Source, edits: readonly FileChange[]): Promise<void>;
+  /** Brings changes into a run's own copy, by the same merge. */
+  merge(source: Source, copy: Workspace, files: readonly FileChange[]): Promise<void>;
   /** Commits the changes alone on `head`, as a new branch. Safe to call again. Returns the commit. */
   branch(source: Source, changes: ChangeSet, branch: { name: string; message: string }): Promise<string>;
   /** Removes a branch that is still at `commit` and is not checked out. */

@@ -1,4 +1,5 @@
 import { noUsage, spent, withLimits } from "../../domain/budget.ts";
+import { present } from "../../domain/errors.ts";
 import type { EventOf, Failure, Phase, RunEvent } from "../../domain/events.ts";
 import { callOf, type RunState, type Stage, threadOf } from "../../domain/run-state.ts";
 import { isBelow, mergeLabels } from "../../domain/trust.ts";
@@ -84,6 +85,9 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
       break;
     case "run:retry":
       retry(run, event);
+      break;
+    case "run:revise":
+      revise(run, event, at);
       break;
     case "run:phase":
       run.stage = STAGE_OF_PHASE[event.phase];
@@ -249,4 +253,27 @@ function retry(run: RunState, { skip, budget }: EventOf<"run:retry">): void {
     run.checkRound++;
   }
   reopenTasks(run, skip);
+}
+
+function revise(run: RunState, { by, trust, content: text }: EventOf<"run:revise">, at: number): void {
+  const thread = present(run.lastWriter, "the agent to revise");
+  Object.assign(run, {
+    stage: "fixing",
+    fixes: 0,
+    spentBefore: spent(run.usage),
+    answer: null,
+    changes: undefined,
+    handoffs: undefined,
+    delivered: undefined,
+  });
+  run.corrections.push({ by, text });
+  run.saidByPeople.push(text);
+  enterPhase(run, "fixing", at);
+  evolveThread(run, thread, {
+    type: "thread:note",
+    thread: thread.id,
+    kind: "fix",
+    content: `A reviewer read your changes and says:\n${text}`,
+  });
+  thread.label = mergeLabels(thread.label, { trust, sources: [`user:${by}`] });
 }

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { RunEvent } from "../../domain/events.ts";
 import { isWorking, RUN_STATUSES } from "../../domain/execution-control.ts";
+import { reviseRun } from "../another-pass.ts";
 import { KEEP_COPY_DAYS, removeCopies } from "../copies.ts";
 import { startRun } from "../gateway.ts";
 import { correctRun } from "../learning.ts";
-import { applyRun, diffOfRun, undoRun } from "../output.ts";
+import { applyRun, diffOfRun, patchOfRun, undoRun } from "../output.ts";
 import { requireListener, requireTask, signalRun, waitForRun } from "../run-control.ts";
 import { requireRun, showRun, viewOf } from "../run-view.ts";
 import { eventsAfter, watchStream } from "../watch.ts";
@@ -182,6 +183,22 @@ export const runActions = {
     ...onRun,
     scope: "decide",
     handle: (context, input) => undoRun(context, input.id),
+  }),
+
+  patch: action({
+    summary: "Fetch a run's changes as a patch for git apply",
+    input: { id, all: z.boolean().optional().describe("Also the changes outside the grant") },
+    scope: "read",
+    positional: ["id"],
+    handle: (context, input) => patchOfRun(context, input.id, input.all ?? false),
+  }),
+
+  revise: action({
+    summary: "Send comments on a run's changes back to its agent, for another pass",
+    input: { id, comments: text },
+    scope: "decide",
+    positional: ["id", "comments"],
+    handle: (context, input) => reviseRun(context, input.id, input.comments),
   }),
 
   correct: action({

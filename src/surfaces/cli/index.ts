@@ -32,6 +32,8 @@ const GROUPS: Record<string, string> = {
   tokens: "Make and revoke API tokens",
   chat: "Talk to Reeve",
   attachments: "Files and images on items and conversations",
+  usage: "What runs have cost",
+  setup: "Connect a model, or load the tour's sample data",
   guardian: "Screen a text",
   audit: "List, verify and export the signed log",
 };

@@ -54,9 +54,12 @@ export async function carryOn(session: Session, started: RunView, options: Start
   if (run.runType === "plan_only" && run.status === "completed") {
     return reviewPlan(session, await reeve.plans.show({ id: present(run.planId, "the run's plan") }), options);
   }
-  if (terminal.interactive) await reviewResult(session, run);
-  else terminal.result(run, () => renderRun(run));
-  return exitOfRun(run);
+  if (!terminal.interactive) {
+    terminal.result(run, () => renderRun(run));
+    return exitOfRun(run);
+  }
+  await reviewResult(session, run);
+  return exitOfRun(await reeve.runs.show({ id: run.id }));
 }
 
 async function reviewPlan(session: Session, plan: PlanView, options: StartOptions): Promise<number> {
@@ -103,7 +106,8 @@ async function reviewPlan(session: Session, plan: PlanView, options: StartOption
   return EXIT.waiting;
 }
 
-async function reviewResult({ reeve, terminal }: Session, run: RunView): Promise<void> {
+async function reviewResult(session: Session, run: RunView): Promise<void> {
+  const { reeve, terminal } = session;
   const { id } = run;
   terminal.show(`\n${renderOutcome(run)}`);
   if (run.status !== "completed" || !run.changes?.length) return terminal.show(whatNextForRun(run));
@@ -116,9 +120,12 @@ async function reviewResult({ reeve, terminal }: Session, run: RunView): Promise
   const choices = [
     ...(run.changes.some(({ granted }) => granted) ? ["yes"] : []),
     ...(run.changes.some(({ granted }) => !granted) ? ["all, outside the grant too"] : []),
+    ...(run.revisable ? ["revise"] : []),
     "not now",
   ];
   const choice = await terminal.choose(question, choices);
   if (choice === undefined || choice === "not now") return terminal.show(whatNextForRun(run));
-  terminal.show(renderDelivery(await reeve.runs.apply({ id, all: choice !== "yes" })));
+  if (choice !== "revise") return terminal.show(renderDelivery(await reeve.runs.apply({ id, all: choice !== "yes" })));
+  const comments = await terminal.ask("What should change?");
+  return reviewResult(session, comments ? await follow(session, await reeve.runs.revise({ id, comments })) : run);
 }

@@ -13,6 +13,7 @@ import { itemPresenters, projectPresenters } from "./presenters/items.ts";
 import { memoryPresenters } from "./presenters/memory.ts";
 import { policyPresenters } from "./presenters/policy.ts";
 import { type Input, type Presenter, type Presenters, printed } from "./presenters/presenter.ts";
+import { setupPresenters } from "./presenters/setup.ts";
 import {
   accountPresenters,
   invitePresenters,
@@ -21,6 +22,7 @@ import {
   tokenPresenters,
 } from "./presenters/team.ts";
 import { toolPresenters } from "./presenters/tools.ts";
+import { usagePresenters } from "./presenters/usage.ts";
 import { renderDiff } from "./render/diff.ts";
 import { renderEntry } from "./render/inbox.ts";
 import {
@@ -95,6 +97,19 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
     steer: printed(() => "The run's agents will read that before their next turn."),
     cancel: printed(renderRun),
     correct: followed,
+    revise: followed,
+    async patch(session, call, input) {
+      const patch = await call();
+      // A patch is bytes for git, so it goes out untouched, and never to a screen.
+      if (session.terminal.json || process.stdout.isTTY)
+        return printed<typeof patch>(({ name }) => `Redirect it: reeve runs patch ${input.id} > ${name}`)(
+          session,
+          async () => patch,
+          input,
+        );
+      process.stdout.write(Buffer.from(patch.base64, "base64"));
+      return EXIT.done;
+    },
     retry: followed,
     skip: followed,
     diff: printed(renderDiff),
@@ -135,6 +150,8 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
   tokens: tokenPresenters,
   chat: chatPresenters,
   attachments: attachmentPresenters,
+  usage: usagePresenters,
+  setup: setupPresenters,
   system: {
     ...verifyPresenters,
     ...initPresenters,

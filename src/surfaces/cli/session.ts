@@ -10,6 +10,8 @@ export interface Session {
 export interface Host {
   open: OpenReeve;
   openInstance: OpenInstance;
+  /** Where the built console is. */
+  consoleFolder: string;
   terminal: Terminal;
 }
 

@@ -1,0 +1,94 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { messageOf, ReeveError } from "../../domain/errors.ts";
+import type { Services } from "../../services/context.ts";
+import { bootstrapOwner } from "../../services/identity/authenticate.ts";
+import type { Instance } from "../../services/instance.ts";
+import { type AppOptions, createApp } from "./app.ts";
+import { bracketed, isWildcard } from "./origins.ts";
+import { problemResponse } from "./problems.ts";
+import { signInLink } from "./sessions.ts";
+import { createStreams } from "./streams.ts";
+
+/** How long requests that are under way get to finish when the server closes. */
+const GRACE_MS = 3000;
+/** Longer than the minute for which proxies usually keep a connection. */
+const KEEP_ALIVE_MS = 65_000;
+
+const USUAL_HEADERS = new Map([
+  ["Cache-Control", "no-store"],
+  ["Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'"],
+  ["Cross-Origin-Resource-Policy", "same-origin"],
+  ["Referrer-Policy", "same-origin"],
+  ["X-Content-Type-Options", "nosniff"],
+]);
+
+export interface RunningServer {
+  url: string;
+  /** The first owner's, at the first start only. */
+  signInLink: string | undefined;
+  services: Services;
+  close(): Promise<void>;
+}
+
+async function listen(server: Server, host: string, port: number): Promise<string> {
+  try {
+    await once(server.listen({ host, port, backlog: 2048 }), "listening");
+  } catch (error) {
+    if (error instanceof Error && "code" in error && error.code === "EADDRINUSE")
+      throw new ReeveError("conflict", `Port ${port} is in use on ${host}. Choose another with --port.`);
+    throw new ReeveError("invalid", `Cannot listen on ${host}, port ${port}: ${messageOf(error)}.`);
+  }
+  return `http://${isWildcard(host) ? "127.0.0.1" : bracketed(host)}:${(server.address() as AddressInfo).port}`;
+}
+
+async function stop(server: Server): Promise<void> {
+  const sweep = setInterval(() => server.closeIdleConnections(), 20);
+  const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+  await once(server.close(), "close");
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}
+
+/** Takes the port before it opens the instance, so that a server which cannot start takes up no run. */
+export async function openServer(
+  options: AppOptions & { port: number },
+  openInstance: () => Promise<Instance>,
+): Promise<RunningServer> {
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
+  const url = await listen(server, options.host, options.port);
+  const closers = [() => stop(server)];
+  let closed: Promise<void> | undefined;
+  const close = (): Promise<void> => (closed ??= closers.reduce((done, next) => done.finally(next), Promise.resolve()));
+
+  async function prepare(): Promise<{ running: RunningServer; answer: ReturnType<typeof getRequestListener> }> {
+    const { services, close: closeInstance } = await openInstance();
+    const streams = createStreams(services);
+    closers.unshift(async () => streams.close());
+    closers.push(closeInstance);
+    const { signInCode } = await bootstrapOwner(services);
+    const answer = getRequestListener(createApp(services, streams, options).fetch, {
+      overrideGlobalObjects: false,
+      errorHandler: (error) =>
+        problemResponse(services, new ReeveError("invalid", `The request is malformed: ${messageOf(error)}.`)),
+    });
+    const link = signInCode && signInLink(options.publicUrl ?? url, signInCode);
+    return { running: { url, signInLink: link, services, close }, answer };
+  }
+
+  const prepared = prepare();
+  server.on("request", (incoming, outgoing) =>
+    prepared.then(
+      ({ answer }) => answer(incoming, outgoing.setHeaders(USUAL_HEADERS)),
+      () => outgoing.destroy(),
+    ),
+  );
+  try {
+    return (await prepared).running;
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

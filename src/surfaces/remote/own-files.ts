@@ -1,0 +1,67 @@
+import { ReeveError } from "../../domain/errors.ts";
+import type { DocumentFiles } from "../../domain/ports/files.ts";
+import type { Action } from "../../services/actions/action.ts";
+
+type Input = Record<string, unknown>;
+
+interface Call {
+  name: string;
+  action: Action;
+  input: Input;
+  send(input: Input): Promise<unknown>;
+}
+
+/** Does on this machine what the action would do with `file`. The call's input no longer holds it. */
+type FileStep = (call: Call, file: string, files: DocumentFiles) => Promise<unknown>;
+
+const sendPlan: FileStep = ({ input, send }, file, files) => {
+  if (input.plan !== undefined) throw new ReeveError("invalid", "Give a plan or a file, not both.");
+  return files.readDocument(file, (plan) => send({ ...input, plan }));
+};
+
+const FILE_STEPS: Record<string, FileStep> = {
+  "plans.create": sendPlan,
+  "plans.revise": sendPlan,
+  async "runs.receipt"({ input, send }, file, files) {
+    const receipt = await send(input);
+    await files.create(file, Buffer.from(`${JSON.stringify(receipt, null, 2)}\n`));
+    return receipt;
+  },
+};
+
+const ADVICE: Record<string, string> = {
+  "runs.apply": "Apply it to a branch, or take the changes from `reeve runs diff ID`.",
+  "audit.export": "Leave out --file, and redirect the output.",
+};
+
+/** Only the server's owner may use these in full, but they take no path. */
+const NAMES_NO_FILE = ["runs.clean", "orgs.create", "account.link"];
+
+/** An absolute path or a git URL means the same on any machine. */
+const FULL_LOCATION = /^([/\\]|[^/\\]+:)/;
+
+function refusal(name: string, what: string): ReeveError {
+  const advice = ADVICE[name] ?? "Run it on the server's machine, without REEVE_URL.";
+  return new ReeveError("invalid", `With REEVE_URL set, ${what} would use the server's files, not yours. ${advice}`);
+}
+
+/** Sends a call so that a path which the person meant on this machine is never taken as one on the server's. */
+export async function withOwnFiles(call: Call, files: DocumentFiles | undefined): Promise<unknown> {
+  const { name, action, input, send } = call;
+  if (action.local === true && !NAMES_NO_FILE.includes(name)) throw refusal(name, "this command");
+  if (name === "runs.apply" && input.output === "patch") throw refusal(name, "a patch");
+
+  const step = files && FILE_STEPS[name];
+  for (const key of Array.isArray(action.local) ? action.local : []) {
+    const path = input[key];
+    if (path === undefined || NAMES_NO_FILE.includes(name) || (key === "file" && step)) continue;
+    if (key !== "source" && key !== "folder") throw refusal(name, `--${key}`);
+    if (!FULL_LOCATION.test(String(path)))
+      throw new ReeveError(
+        "invalid",
+        `With REEVE_URL set, --${key} is a place that the server reaches: name it in full.`,
+      );
+  }
+  const { file, ...rest } = input;
+  return files && step && file !== undefined ? step({ ...call, input: rest }, String(file), files) : send(input);
+}

@@ -1,6 +1,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
+import { useLocationProperty } from "wouter/use-browser-location";
+import type { CodeView } from "../../../src/services/identity/authenticate.ts";
 import { request } from "../api/client.ts";
 import { queries } from "../api/hooks.ts";
 import { Button } from "../ui/controls.tsx";
@@ -10,11 +12,12 @@ import { ErrorNote, Loading } from "../ui/states.tsx";
 /** The code is in the fragment, which no server or proxy logs. Opening the link changes nothing until the button is pressed. */
 export function SignIn(): ReactNode {
   const [location, navigate] = useLocation();
-  const code = location === "/sign-in" ? window.location.hash.slice(1) : "";
+  const hash = useLocationProperty(() => window.location.hash);
+  const code = location === "/sign-in" ? hash.slice(1) : "";
   const [name, setName] = useState("");
   const about = useQuery({
     queryKey: ["code", code],
-    queryFn: () => request<{ kind: string; role?: string }>("POST", "/v1/session/describe", { code }),
+    queryFn: () => request<CodeView>("POST", "/v1/session/describe", { code }),
     enabled: code !== "",
     refetchOnWindowFocus: false,
   });
@@ -26,6 +29,7 @@ export function SignIn(): ReactNode {
     },
   });
   const invited = about.data?.kind === "invite";
+  const needsName = invited && about.data?.name === undefined;
 
   return (
     <main className="centered">
@@ -36,8 +40,13 @@ export function SignIn(): ReactNode {
         {about.error && <ErrorNote error={about.error} />}
         {about.data ? (
           <Form onSubmit={() => signIn.mutate()} error={signIn.error}>
-            {invited && <TextInput label="Your name" value={name} onChange={setName} isRequired autoFocus />}
-            <Button type="submit" variant="primary" isPending={signIn.isPending} autoFocus={!invited}>
+            {about.data.name && (
+              <p className="muted">
+                You will be {about.data.name}, in {about.data.org.name}.
+              </p>
+            )}
+            {needsName && <TextInput label="Your name" value={name} onChange={setName} isRequired autoFocus />}
+            <Button type="submit" variant="primary" isPending={signIn.isPending} autoFocus={!needsName}>
               {invited ? `Join as ${about.data.role}` : "Sign in"}
             </Button>
           </Form>

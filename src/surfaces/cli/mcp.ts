@@ -12,12 +12,22 @@ export const mcpInputs = z.strictObject({
 export async function serveMcp({ openInstance, terminal }: Host, given: unknown): Promise<number> {
   const { all } = parseInput(mcpInputs, given, "The command");
   const onError = (error: unknown): void => terminal.warn(messageOf(error));
-  const [{ openDesk }, { serveOverStdio }] = await Promise.all([import("../mcp/desk.ts"), import("../mcp/stdio.ts")]);
-  const { services, close } = await openInstance({ takeUpRuns: true, onError });
+  const [{ localAgent, remoteAgent }, { serveOverStdio }] = await Promise.all([
+    import("../mcp/agent.ts"),
+    import("../mcp/stdio.ts"),
+  ]);
+  const { REEVE_URL: url, REEVE_TOKEN: token } = process.env;
+  const reeve = url
+    ? (await import("../remote/client.ts")).connect({ url, token, surface: "mcp" })
+    : await openInstance({ takeUpRuns: true, onError });
   try {
-    await serveOverStdio(openDesk(services, services.localPrincipal, all), onError);
+    const agent =
+      "services" in reeve
+        ? localAgent(reeve.services, reeve.services.localPrincipal)
+        : await remoteAgent(reeve, onError);
+    await serveOverStdio(agent, all);
   } finally {
-    await close();
+    await reeve.close();
   }
   return EXIT.done;
 }

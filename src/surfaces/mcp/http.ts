@@ -7,13 +7,13 @@ export async function handleMcpRequest(services: Services, principal: Principal,
   const tools = new URL(request.url).searchParams.get("tools");
   if (tools !== null && tools !== "all")
     throw new ReeveError("invalid", 'The "tools" parameter must be "all", or be left out for the default tools.');
-  const [{ createMcpHandler }, { openDesk }, { mcpServer }] = await Promise.all([
+  const [{ createMcpHandler }, { localAgent }, { mcpServer }] = await Promise.all([
     import("@modelcontextprotocol/server"),
-    import("./desk.ts"),
+    import("./agent.ts"),
     import("./server.ts"),
   ]);
   // The tool list never changes, so there is nothing to subscribe to.
-  const handler = createMcpHandler(() => mcpServer(openDesk(services, principal, tools === "all")), {
+  const handler = createMcpHandler(() => mcpServer(localAgent(services, principal), tools === "all"), {
     maxSubscriptions: 0,
   });
   return handler.fetch(request);

@@ -93,8 +93,8 @@ function toolOf(name: string, entry: CatalogueEntry, onHost: boolean): McpTool |
   const verb = id.slice(id.indexOf(".") + 1);
   const hidden = withheld(entry, onHost);
   const needsHidden = hidden.some((key) => declared.input.shape[key]?.safeParse(undefined).success === false);
-  // A stream has no single result: runs_wait and runs_events stand in for it.
-  if (declared.local === true || needsHidden || verb === "watch") return undefined;
+  // A stream has no single result, and accepting an invite gives out a person's token.
+  if (declared.local === true || needsHidden || verb === "watch" || id === "invites.accept") return undefined;
   const input = inputOf(entry, hidden);
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input", unrepresentable: "any" });
   const reads = declared.scope === "read";
@@ -116,7 +116,7 @@ function toolOf(name: string, entry: CatalogueEntry, onHost: boolean): McpTool |
 const built = new Map<boolean, McpTool[]>();
 
 /** The tools that this agent may call. */
-export function toolsFor({ scopes, onHost }: Principal): McpTool[] {
+export function toolsFor({ scopes, onHost }: Pick<Principal, "scopes" | "onHost">): McpTool[] {
   const tools = built.get(onHost) ?? [...ENTRIES].flatMap(([name, entry]) => toolOf(name, entry, onHost) ?? []);
   built.set(onHost, tools);
   return tools.filter(({ declared }) => scopes.includes(declared.scope));

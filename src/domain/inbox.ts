@@ -64,10 +64,24 @@ export type InboxRequest = { id: string; reason: string } & (
 export const RESOLUTIONS = ["happened", "retry", "give_up"] as const;
 
 export type Decision =
-  | { verb: "approve"; amendment?: Amendment }
+  | { verb: "approve"; amendment?: Amendment; approvers?: string[] }
   | { verb: "deny"; reason?: string }
   | { verb: "answer"; text: string; trust: Trust }
   | { verb: "resolve"; outcome: (typeof RESOLUTIONS)[number]; output?: Json };
+
+/** Who has approved so far, and how many different people must. */
+export interface Approvals {
+  approvals: { by: string; at: number }[];
+  approvalsNeeded: number;
+}
+
+/** In the entry's own stream: an approval that was not yet enough. */
+export interface PartApproval {
+  type: "approval:add";
+  by: string;
+  runId: string;
+  amends: boolean;
+}
 
 export type InboxStatus = "open" | "decided" | "withdrawn";
 

@@ -113,7 +113,10 @@ export interface PlanVersion {
 export interface PlanApproval {
   version: number;
   hash: string;
+  /** The person whose approval completed it. */
   by: string;
+  /** Everyone who approved, in order, where one person was not enough. */
+  approvers?: string[];
   at: number;
   /** The approver's consent to run the listed commands with no sandbox. */
   unsandboxed: boolean;
@@ -139,7 +142,7 @@ export interface PlanOrigin extends PlanLinks {
 export type PlanEvent =
   | ({ type: "plan:create" } & PlanOrigin)
   | ({ type: "plan:draft"; content: Plan } & Omit<PlanVersion, "plan" | "createdAt">)
-  | ({ type: "plan:approve" } & Omit<PlanApproval, "at">)
+  | ({ type: "plan:approve"; needed?: number } & Omit<PlanApproval, "at" | "approvers">)
   | { type: "plan:discard"; by: string }
   | { type: "plan:execute"; runId: string };
 
@@ -148,6 +151,8 @@ export interface PlanArtifact extends PlanOrigin {
   status: PlanStatus;
   createdAt: number;
   versions: PlanVersion[];
+  /** Each person's approval of the latest version. `approval` is set once there are enough. */
+  approvals: PlanApproval[];
   approval?: PlanApproval;
   /** The run that executed it. */
   runId?: string;

@@ -16,6 +16,8 @@ export interface ProjectRecord {
   source?: ProjectSource;
   /** The first is the default. */
   boards: string[];
+  /** How many different people must approve a plan or a call. Unset, one. */
+  approvers?: number;
   archived: boolean;
   createdAt: number;
 }

@@ -10,7 +10,7 @@ import { appendTo, readStream } from "../engine/journal.ts";
 function evolvePlan(id: string, plan: PlanArtifact | undefined, event: PlanEvent, at: number): PlanArtifact {
   if (event.type === "plan:create") {
     const { type: _, ...origin } = event;
-    return { ...origin, id, status: "draft", createdAt: at, versions: [] };
+    return { ...origin, id, status: "draft", createdAt: at, versions: [], approvals: [] };
   }
   const before = present(plan, "the plan's first event");
   switch (event.type) {
@@ -20,12 +20,18 @@ function evolvePlan(id: string, plan: PlanArtifact | undefined, event: PlanEvent
         ...before,
         status: "draft",
         approval: undefined,
+        approvals: [],
         versions: [...before.versions, { ...version, plan: content, createdAt: at }],
       };
     }
     case "plan:approve": {
-      const { type: _, ...approval } = event;
-      return { ...before, status: "approved", approval: { ...approval, at } };
+      const { type: _, needed = 1, ...given } = event;
+      const approvals = [...before.approvals.filter(({ by }) => by !== given.by), { ...given, at }];
+      if (approvals.length < needed) return { ...before, status: "draft", approval: undefined, approvals };
+      // Consent to go without a sandbox takes as many people as the approval does.
+      const unsandboxed = approvals.filter((each) => each.unsandboxed).length >= needed;
+      const approvers = approvals.length > 1 ? { approvers: approvals.map(({ by }) => by) } : {};
+      return { ...before, status: "approved", approvals, approval: { ...given, ...approvers, unsandboxed, at } };
     }
     case "plan:discard":
       return { ...before, status: "discarded" };

@@ -1,4 +1,5 @@
 import { present, ReeveError } from "../domain/errors.ts";
+import type { Approvals } from "../domain/inbox.ts";
 import type { Json } from "../domain/json.ts";
 import { parseInput } from "../domain/parse.ts";
 import { type Plan, type PlanArtifact, planSchema } from "../domain/plan.ts";
@@ -7,13 +8,16 @@ import type { ExecutionRequest } from "../domain/request.ts";
 import type { PlanView, RunView } from "../domain/views.ts";
 import { requireConsent, runsCommands, whatIsUnprotected } from "../policy/start.ts";
 import type { Context } from "./context.ts";
+import { approversNeeded } from "./identity/approvers.ts";
 import { compileFor } from "./plan-drafts.ts";
 import { addVersion, latestVersion, loadPlan, recordPlanEvents, requireOpen, summarizePlan } from "./plan-store.ts";
 import { ensureProject } from "./project.ts";
 import { waitForRun } from "./run-control.ts";
 import { subjectOf } from "./subject.ts";
 
-export async function planView({ sandbox }: Context, artifact: PlanArtifact): Promise<PlanView> {
+export type PlanShown = PlanView & Approvals;
+
+export async function planView({ sandbox, store }: Context, artifact: PlanArtifact): Promise<PlanShown> {
   const { task, source, workItemId, agent, messageId, approval, runId, status } = artifact;
   const { plan, hash } = latestVersion(artifact);
   const undecided = (status === "draft" || status === "approved") && runsCommands(plan);
@@ -28,18 +32,21 @@ export async function planView({ sandbox }: Context, artifact: PlanArtifact): Pr
     messageId,
     versions: artifact.versions.map(({ plan: _, ...version }) => version),
     approval,
+    approvals: artifact.approvals.map(({ by, at }) => ({ by, at })),
+    approvalsNeeded: await approversNeeded(store.read, artifact),
     runId,
     unprotected: undecided ? whatIsUnprotected(plan, await sandbox.status()) : undefined,
   };
 }
 
-export async function showPlan(context: Context, id: string, version?: number): Promise<PlanView> {
+export async function showPlan(context: Context, id: string, version?: number): Promise<PlanShown> {
   const artifact = await loadPlan(context.store.read, context.principal, id);
   if (version === undefined || version === artifact.versions.length) return planView(context, artifact);
   if (version > artifact.versions.length) throw new ReeveError("not_found", `Plan ${id} has no version ${version}.`);
   const earlier = await planView(context, {
     ...artifact,
     approval: undefined,
+    approvals: [],
     versions: artifact.versions.slice(0, version),
   });
   return { ...earlier, supersededBy: artifact.versions.length };
@@ -53,7 +60,7 @@ export interface WrittenPlan extends Pick<ExecutionRequest, "source" | "projectI
 }
 
 /** Keeps a plan that a person wrote, as a new plan or a new version. No model is involved. */
-export async function savePlan(context: Context, written: WrittenPlan): Promise<PlanView> {
+export async function savePlan(context: Context, written: WrittenPlan): Promise<PlanShown> {
   const { store, committer, clock, principal, redactor } = context;
   const existing = written.id === undefined ? undefined : await loadPlan(store.read, principal, written.id);
   const { project } = await subjectOf(context, { ...written, principal, orgId: principal.orgId }, existing);
@@ -90,7 +97,7 @@ export async function savePlan(context: Context, written: WrittenPlan): Promise<
 }
 
 /** The plan that a planning run drafts, once it has. */
-export async function draftedBy(context: Context, runId: string): Promise<PlanView> {
+export async function draftedBy(context: Context, runId: string): Promise<PlanShown> {
   const run: RunView = await waitForRun(context, runId);
   if (run.status === "completed") return showPlan(context, present(run.planId, "the run's plan"));
   if (run.status === "failed" || run.status === "cancelled") {
@@ -131,13 +138,18 @@ export async function approvePlan(
           `Version ${version} of ${id} is stale: the plan is at version ${latest.version}. Review that one.`,
         );
       }
-      if (plan.approval && (plan.approval.unsandboxed || !unsandboxed)) return plan;
+      const needed = await approversNeeded(tx, plan);
+      const enough = plan.approvals.length >= needed;
+      if (plan.approval && enough && (plan.approval.unsandboxed || !unsandboxed)) return plan;
+      const own = plan.approvals.find(({ by }) => by === principal.id);
+      if (own && !plan.approval && !enough && (own.unsandboxed || !unsandboxed || sandbox.available)) return plan;
       requireConsent(latest.plan, sandbox, unsandboxed);
       const approval = {
         version: latest.version,
         hash: latest.hash,
         by: principal.id,
         unsandboxed: unsandboxed && !sandbox.available,
+        needed: needed > 1 ? needed : undefined,
       };
       return recordPlanEvents(tx, id, plan, [{ type: "plan:approve", ...approval }], clock.now());
     },

@@ -1,5 +1,6 @@
 import { canSee } from "../domain/access.ts";
 import { ReeveError } from "../domain/errors.ts";
+import { LOCAL_ORG } from "../domain/identity.ts";
 import type { StoreReads, Transaction } from "../domain/ports/store.ts";
 import type { Source } from "../domain/ports/workspace.ts";
 import { DEFAULT_BOARD, type ProjectRecord, projectIdOf, suggestedKey, suggestedName } from "../domain/projects.ts";
@@ -7,8 +8,6 @@ import type { ExecutionRequest, Principal } from "../domain/request.ts";
 import type { Settings } from "../domain/settings.ts";
 import { appendTo } from "../engine/journal.ts";
 import type { Caller, Context, Services } from "./context.ts";
-
-const LOCAL_ORG = "local";
 
 /** What a run needs of its project. It may have no row yet: `ensureProject` makes that. */
 export interface Project {
@@ -21,8 +20,10 @@ export function locationOf(source: Source): NonNullable<ExecutionRequest["source
   return source.kind === "remote" ? { location: source.url, ref: source.ref } : { location: source.path };
 }
 
-export function settingsFor({ settings }: Services, source: Source): Promise<Settings> {
-  return settings.load(source.kind === "remote" ? undefined : source.path);
+/** The host's MCP servers act with the host's credentials, so no other org has them. */
+export async function settingsFor({ settings }: Services, source: Source, orgId = LOCAL_ORG): Promise<Settings> {
+  const loaded = await settings.load(source.kind === "remote" ? undefined : source.path);
+  return orgId === LOCAL_ORG ? loaded : { ...loaded, mcp: { servers: [], untrusted: [], problems: [] } };
 }
 
 /** The project of a folder or a remote repository: the one that is named, else the working folder. It makes no query. */
@@ -32,7 +33,11 @@ export async function resolveProject(
   orgId = services.principal?.orgId ?? LOCAL_ORG,
 ): Promise<Project> {
   const source = await services.workspaces.resolveSource(named?.location ?? services.workingFolder, named?.ref);
-  return { id: projectIdOf(orgId, locationOf(source).location), source, settings: await settingsFor(services, source) };
+  return {
+    id: projectIdOf(orgId, locationOf(source).location),
+    source,
+    settings: await settingsFor(services, source, orgId),
+  };
 }
 
 /** A stored project by its id, name or key. */
@@ -51,11 +56,44 @@ export function noProject(named: string | undefined): ReeveError {
   return new ReeveError("not_found", `${problem} \`reeve projects list\` shows them.`);
 }
 
+type Asker = Services & Pick<Caller, "principal">;
+
+/** Away from the host, the working folder counts only as a stored project that the caller can see. */
+async function workingProject(asker: Asker): Promise<ProjectRecord | undefined> {
+  const { store, principal, workspaces, workingFolder } = asker;
+  if (principal.orgId !== LOCAL_ORG) return undefined;
+  const { location } = locationOf(await workspaces.resolveSource(workingFolder));
+  const stored = await findProject(store.read, principal, projectIdOf(principal.orgId, location));
+  return stored?.source?.location === location ? stored : undefined;
+}
+
+/** For a caller away from the host: the one that is named, else the working folder's, else their only one. */
+export async function storedProject(asker: Asker, named: string | undefined): Promise<ProjectRecord> {
+  const { store, principal } = asker;
+  const found = await (named === undefined ? workingProject(asker) : findProject(store.read, principal, named));
+  if (found) return found;
+  const { orgId, projectIds } = principal;
+  const [only, other] =
+    named === undefined ? await store.read.items.projects({ orgId, projectIds, archived: false, limit: 2 }) : [];
+  if (only && !other) return only;
+  throw noProject(named);
+}
+
+/** A project with no source works on the working folder, which must not be a way into it. */
+export async function openStored(asker: Asker, stored: ProjectRecord): Promise<Project> {
+  if (!stored.source && !asker.principal.onHost && !(await workingProject(asker))) {
+    const fix = `reeve projects update ${stored.key} --url URL`;
+    throw new ReeveError("invalid", `The project ${stored.name} has no folder or git URL. \`${fix}\` gives it one.`);
+  }
+  return { ...(await resolveProject(asker, stored.source)), id: stored.id };
+}
+
 /** The project that an action is about: the one named by id, name or key, else the working folder's. */
 export async function projectFor(context: Context, named: string | undefined): Promise<Project> {
   const { store, principal } = context;
+  if (!principal.onHost) return openStored(context, await storedProject(context, named));
   const stored = named === undefined ? undefined : await findProject(store.read, principal, named);
-  if (stored) return { ...(await resolveProject(context, stored.source)), id: stored.id };
+  if (stored) return openStored(context, stored);
   const here = await resolveProject(context, undefined);
   if ((named ?? here.id) === here.id && canSee(principal, { orgId: principal.orgId, projectId: here.id })) return here;
   throw noProject(named);
@@ -66,6 +104,7 @@ export async function projectRefFor(
   context: Context,
   named: string | undefined,
 ): Promise<{ id: string; source?: Source }> {
+  if (!context.principal.onHost) return { id: (await storedProject(context, named)).id };
   const stored = named === undefined ? undefined : await findProject(context.store.read, context.principal, named);
   return stored ? { id: stored.id } : projectFor(context, named);
 }

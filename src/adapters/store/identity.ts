@@ -70,7 +70,7 @@ async function first<Entry>(query: Parameters<typeof entries>[0]): Promise<Entry
 
 export function identityStore(db: Database, _dialect: Dialect): IdentityStore {
   const membersOf = (orgId: string) => db.selectFrom("members").select(["id", "entry"]).where("org_id", "=", orgId);
-  const credentialsOf = (orgId: string) => db.selectFrom("credentials").select("entry").where("org_id", "=", orgId);
+  const credentials = () => db.selectFrom("credentials").select("entry");
 
   return {
     org: (id) => first(db.selectFrom("orgs").select("entry").where("id", "=", id)),
@@ -78,7 +78,7 @@ export function identityStore(db: Database, _dialect: Dialect): IdentityStore {
     member: (orgId, id) => first(membersOf(orgId).where("id", "=", id)),
     members: (orgId, limit) => entries(membersOf(orgId).where("role", "!=", "").orderBy("id").limit(limit)),
     owners: async (orgId) => (await membersOf(orgId).where("role", "=", "owner").execute()).map(({ id }) => id),
-    credential: (orgId, id) => first(credentialsOf(orgId).where("id", "=", id)),
+    credential: (orgId, id) => first(credentials().where("org_id", "=", orgId).where("id", "=", id)),
 
     async holder(hash) {
       const [row] = (await selectHolder(db, { hash })).rows;
@@ -86,7 +86,8 @@ export function identityStore(db: Database, _dialect: Dialect): IdentityStore {
     },
 
     credentials({ orgId, kind, member, liveAt, limit }) {
-      let query = credentialsOf(orgId).where("expires_at", ">", liveAt).orderBy("created_at", "desc");
+      let query = credentials().where("expires_at", ">", liveAt).orderBy("created_at", "desc");
+      if (orgId !== undefined) query = query.where("org_id", "=", orgId);
       if (kind !== undefined) query = query.where("kind", "=", kind);
       if (member !== undefined) query = query.where("member_id", "=", member);
       return entries(limit === undefined ? query : query.limit(limit));

@@ -1,7 +1,8 @@
 import type { Credential, Member, Org } from "../identity.ts";
 
 export interface CredentialQuery {
-  orgId: string;
+  /** Unset, every org's. */
+  orgId?: string;
   kind?: Credential["kind"];
   member?: string;
   /** Only those that have not expired by then. */

@@ -1,11 +1,10 @@
 import { z } from "zod";
+import { requireOnHost, requireScope } from "../../domain/access.ts";
 import { ReeveError } from "../../domain/errors.ts";
-import type { AuditEvent } from "../../domain/events.ts";
 import { parseInput } from "../../domain/parse.ts";
 import type { ActionScope } from "../../domain/request.ts";
-import { excerpt } from "../../domain/text.ts";
-import { appendTo } from "../../engine/journal.ts";
 import type { Context } from "../context.ts";
+import { auditRefusal } from "../identity/refusals.ts";
 
 /** Declared once. The library and the CLI are both derived from it. */
 export interface Action<Schema extends z.ZodObject = z.ZodObject, Result = unknown> {
@@ -14,6 +13,10 @@ export interface Action<Schema extends z.ZodObject = z.ZodObject, Result = unkno
   scope: ActionScope;
   /** The inputs that name a file or folder on this machine, which only a caller on it may give; or `true` for the whole action. */
   local?: true | readonly string[];
+  /** Its input is its own proof, so the caller needs no scope. */
+  anyone?: true;
+  /** Its result holds a secret that is shown once. No surface may keep it, or give it to a model. */
+  secret?: true;
   /** The inputs that a command line gives without a flag, in order. */
   positional?: readonly string[];
   handle(context: Context, input: z.output<Schema>): Promise<Result>;
@@ -29,14 +32,20 @@ export function action<Shape extends z.ZodRawShape, Result>(
 export async function invoke(
   context: Context,
   name: string,
-  { input, scope, handle }: Action,
+  { input, scope, local = [], anyone, handle }: Action,
   given: unknown,
 ): Promise<unknown> {
+  const { principal } = context;
   try {
+    if (!anyone) requireScope(principal, scope, name);
+    if (local === true) requireOnHost(principal, name);
     if (scope !== "read") await refuseRunsOwnProcess(context);
-    return await handle(context, parseInput(input, given ?? {}, `The input of ${name}`));
+    const parsed = parseInput(input, given ?? {}, `The input of ${name}`);
+    const path = local === true ? undefined : local.find((key) => parsed[key] !== undefined);
+    if (path !== undefined) requireOnHost(principal, `The input "${path}" of ${name}`);
+    return await handle(context, parsed);
   } catch (error) {
-    if (scope !== "read" && error instanceof ReeveError && error.code !== "waiting")
+    if (error instanceof ReeveError && (scope === "read" ? error.code === "denied" : error.code !== "waiting"))
       await auditRefusal(context, name, error);
     throw error;
   }
@@ -47,15 +56,4 @@ async function refuseRunsOwnProcess({ enclosingRuns, store }: Context): Promise<
     if (await store.read.run(id))
       throw new ReeveError("denied", `This process was started by ${id}, and a run cannot act for a person.`);
   }
-}
-
-async function auditRefusal(context: Context, name: string, { code, message }: ReeveError): Promise<void> {
-  const { committer, clock, principal, surface, redactor } = context;
-  const reason = excerpt(redactor.text(message), 2000);
-  const event: AuditEvent = { type: "audit:refused", action: name, by: principal.id, surface, code, reason };
-  const scope = { orgId: principal.orgId, projectId: "" };
-  await committer
-    .commit((tx) => appendTo(tx, `audit_${principal.orgId}`, scope, [{ at: clock.now(), event }]), { flush: true })
-    // The caller needs the first error more than this one.
-    .catch(context.report);
 }

@@ -4,7 +4,7 @@ import { ReeveError } from "../../domain/errors.ts";
 import { RESOLUTIONS } from "../../domain/inbox.ts";
 import { jsonValue } from "../../domain/parse.ts";
 import { loadRun } from "../../engine/journal.ts";
-import { decideEntry, requireEntry } from "../inbox.ts";
+import { decideEntry, entryView, requireEntry } from "../inbox.ts";
 import { action } from "./action.ts";
 import { name, text } from "./inputs.ts";
 
@@ -15,8 +15,10 @@ export const inboxActions = {
     summary: "List all that waits for a person, oldest first",
     input: { run: name.optional().describe("Only this run's") },
     scope: "read",
-    handle: async ({ store, principal }, { run }) =>
-      (await store.read.openInbox(principal.orgId, run)).filter((entry) => canSee(principal, entry)),
+    async handle({ store, principal }, { run }) {
+      const open = (await store.read.openInbox(principal.orgId, run)).filter((entry) => canSee(principal, entry));
+      return Promise.all(open.map((entry) => entryView(store.read, entry)));
+    },
   }),
 
   show: action({
@@ -30,7 +32,7 @@ export const inboxActions = {
         entry.kind === "in_doubt"
           ? (await loadRun(store.read, entry.runId)).calls.get(entry.call.id)?.evidence
           : undefined;
-      return { ...entry, evidence };
+      return { ...(await entryView(store.read, entry)), evidence };
     },
   }),
 

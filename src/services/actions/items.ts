@@ -81,7 +81,9 @@ export const itemActions = {
       limit: pageSize.default(ITEMS_PER_PAGE).describe("How many to list"),
     },
     scope: "read",
-    handle: listItems,
+    // Away from the host there is no working folder to stand for a project.
+    handle: (context, { all, ...query }) =>
+      listItems(context, { ...query, all: all ?? (query.project === undefined && !context.principal.onHost) }),
   }),
 
   board: action({
@@ -194,6 +196,7 @@ const projectFields = {
     .refine((names) => new Set(names).size === names.length, "must not name a board twice")
     .optional()
     .describe("Its boards, the default first"),
+  approvers: z.int().min(1).max(2).optional().describe("2 makes each plan and approval need two different people"),
   folder: name.optional().describe("The folder that its runs work on"),
   // Anything else that git takes for a URL is a path on this machine, which only `folder` may name.
   url: name

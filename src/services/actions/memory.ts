@@ -3,7 +3,7 @@ import { ReeveError } from "../../domain/errors.ts";
 import { MAX_DAYS_KEPT, MAX_ENTRY_CHARS, MEMORY_STATUSES, MEMORY_TYPES, PARTITIONS } from "../../domain/memory.ts";
 import { eraseExpired, findEntries } from "../memory.ts";
 import { addEntry, forgetEntries, releaseEntry, showEntry, showsSensitive } from "../memory-review.ts";
-import { projectFor } from "../project.ts";
+import { projectRefFor } from "../project.ts";
 import { action } from "./action.ts";
 import { limit, name, text } from "./inputs.ts";
 
@@ -27,7 +27,7 @@ export const memoryActions = {
       project,
     },
     async handle(context, { project, expiresInDays, ...given }) {
-      return addEntry(context, { ...given, expiresInDays, projectId: (await projectFor(context, project)).id });
+      return addEntry(context, { ...given, expiresInDays, projectId: (await projectRefFor(context, project)).id });
     },
   }),
 
@@ -44,7 +44,7 @@ export const memoryActions = {
     },
     async handle(context, { project, partition, run, ...filter }) {
       const { orgId } = context.principal;
-      const projectId = (await projectFor(context, project)).id;
+      const projectId = (await projectRefFor(context, project)).id;
       const partitions = (partition ? [partition] : PARTITIONS).filter(
         (each) => each !== "sensitive" || showsSensitive(context),
       );
@@ -63,7 +63,7 @@ export const memoryActions = {
       limit: z.int().min(1).max(1000).default(10).describe("How many to find"),
     },
     async handle(context, { query, project, limit }) {
-      const projectId = (await projectFor(context, project)).id;
+      const projectId = (await projectRefFor(context, project)).id;
       const asked = { orgId: context.principal.orgId, projectId, text: query, limit };
       const found = await findEntries(context, "memory", asked);
       if (showsSensitive(context)) found.push(...(await findEntries(context, "sensitive-memory", asked)));
@@ -102,7 +102,7 @@ export const memoryActions = {
         ...(id ? [{ id }] : []),
         ...(run ? [{ runId: run }] : []),
         ...(source
-          ? [{ source: context.redactor.text(source), projectId: (await projectFor(context, project)).id }]
+          ? [{ source: context.redactor.text(source), projectId: (await projectRefFor(context, project)).id }]
           : []),
       ];
       if (!asked || others.length > 0)

@@ -2,11 +2,11 @@ import { z } from "zod";
 import { ReeveError } from "../../domain/errors.ts";
 import type { PlanArtifact, PlanInput } from "../../domain/plan.ts";
 import type { ExecutionRequest, Intent } from "../../domain/request.ts";
-import type { PlanView, RunView } from "../../domain/views.ts";
+import type { RunView } from "../../domain/views.ts";
 import type { Context } from "../context.ts";
 import { startRun } from "../gateway.ts";
 import { loadPlan } from "../plan-store.ts";
-import { approvePlan, discardPlan, draftedBy, planView, savePlan, showPlan } from "../plans.ts";
+import { approvePlan, discardPlan, draftedBy, type PlanShown, planView, savePlan, showPlan } from "../plans.ts";
 import { viewOf } from "../run-view.ts";
 import { action } from "./action.ts";
 import {
@@ -61,7 +61,7 @@ export const planActions = {
     scope: "work",
     local: ["file", "source"],
     positional: ["task"],
-    async handle(context, input): Promise<PlanView> {
+    async handle(context, input): Promise<PlanShown> {
       requireOneOf(input, ["task", "plan", "file"]);
       if (input.task !== undefined) return draftedBy(context, (await startPlanning(context, input)).id);
       const { plan, file, agent, item: workItemId, project: projectId } = input;
@@ -73,7 +73,7 @@ export const planActions = {
     summary: "Start the Planner on a task, or on feedback for a plan, and return its run at once",
     input: { task: text.optional(), id: id.optional(), feedback: text.optional(), ...subjectInputs, ...startInputs },
     scope: "work",
-    local: ["file", "source"],
+    local: ["source"],
     positional: ["task"],
     handle: startPlanning,
   }),
@@ -99,7 +99,7 @@ export const planActions = {
     scope: "work",
     local: ["file"],
     positional: ["id", "feedback"],
-    async handle(context, input): Promise<PlanView> {
+    async handle(context, input): Promise<PlanShown> {
       requireOneOf(input, ["feedback", "plan", "file"]);
       return input.feedback === undefined
         ? savePlan(context, input)
@@ -127,9 +127,14 @@ export const planActions = {
     },
     scope: "decide",
     positional: ["id"],
-    async handle(context, input): Promise<PlanView | RunView> {
+    async handle(context, input): Promise<PlanShown | RunView> {
       const plan = await approvePlan(context, input);
       if (!input.start) return planView(context, plan);
+      if (!plan.approval)
+        throw new ReeveError(
+          "waiting",
+          `Your approval of ${plan.id} is kept. It starts when a second person approves.`,
+        );
       return viewOf(
         await startRun(context, { ...requestAbout(context, "execute", plan, input), approval: plan.approval }),
       );

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { requireHostOrg } from "../../domain/access.ts";
 import { jsonValue } from "../../domain/parse.ts";
 import { STORED_LAYERS, type StoredPolicy } from "../../domain/policy.ts";
 import { checkPolicy, explainPolicy, testPolicy } from "../policy-review.ts";
 import { removePolicy, setPolicy } from "../policy-store.ts";
+import { projectRefFor } from "../project.ts";
 import { action } from "./action.ts";
 import { limit, name } from "./inputs.ts";
 
@@ -31,7 +33,12 @@ export const policyActions = {
     scope: "read",
     local: ["file"],
     positional: ["file"],
-    handle: checkPolicy,
+    async handle(context, input) {
+      const { principal } = context;
+      if (principal.onHost || input.text !== undefined) return checkPolicy(context, input);
+      requireHostOrg(principal, "The policy files");
+      return checkPolicy(context, { project: (await projectRefFor(context, input.project)).id });
+    },
   }),
 
   explain: action({

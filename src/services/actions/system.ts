@@ -10,6 +10,7 @@ export const systemActions = {
     summary: "Check this machine and folder, and say how to mend what is missing",
     input: { callModel: z.boolean().optional().describe("Send the model one short request") },
     scope: "read",
+    local: true,
     handle: (context, { callModel = false }) => examine(context, callModel),
   }),
 
@@ -33,6 +34,7 @@ export const systemActions = {
     summary: "Show the settings that apply in this workspace",
     input: {},
     scope: "read",
+    local: true,
     handle: async (context) => (await resolveProject(context, undefined)).settings,
   }),
 

@@ -84,7 +84,7 @@ export async function retire(change: Change, credential: Credential, how: "use" 
   if (!(await tx.identity.removeCredential(id))) return false;
   await record(change, orgId, id, { type: `${kind}:${how}`, by, member });
   if (kind !== "token") return true;
-  for (const other of await tx.identity.credentials({ orgId, liveAt: at })) {
+  for (const other of await tx.identity.credentials({ liveAt: at })) {
     if (other.limits.madeWith.includes(id)) await retire(change, other, "revoke");
   }
   return true;

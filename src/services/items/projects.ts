@@ -1,3 +1,4 @@
+import { requireUrlAllowed } from "../../domain/access.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import type { StoreReads, Transaction } from "../../domain/ports/store.ts";
 import { DEFAULT_BOARD, type ProjectRecord, type ProjectSource, projectIdOf } from "../../domain/projects.ts";
@@ -8,6 +9,7 @@ export interface ProjectFields {
   name?: string;
   key?: string;
   boards?: string[];
+  approvers?: number;
   folder?: string;
   url?: string;
   ref?: string;
@@ -31,6 +33,7 @@ async function sourceFrom(context: Context, { folder, url, ref }: ProjectFields)
       "The url holds a credential, which all who see the project would see. Take it out.",
     );
   }
+  if (url !== undefined) requireUrlAllowed(context.principal, url);
   return locationOf(await context.workspaces.resolveSource(location, ref));
 }
 
@@ -59,12 +62,12 @@ async function requireOwnSource(
 export async function createProject(context: Context, input: ProjectFields & { name: string }): Promise<ProjectRecord> {
   const { committer, clock, principal, newId } = context;
   const { orgId } = principal;
-  const { name, boards = [DEFAULT_BOARD] } = input;
+  const { name, boards = [DEFAULT_BOARD], approvers } = input;
   const source = await sourceFrom(context, input);
   const work = async (tx: Transaction): Promise<ProjectRecord> => {
     if (source) await requireOwnSource(tx, orgId, source);
     const id = source ? projectIdOf(orgId, source.location) : newId("project");
-    const content = { name, key: input.key ?? (await freeKey(tx, orgId, name)), source, boards };
+    const content = { name, key: input.key ?? (await freeKey(tx, orgId, name)), source, boards, approvers };
     const project = { id, orgId, ...content, archived: false, createdAt: clock.now() };
     await requireOwnNames(tx, project);
     await recordProject(tx, project, { type: "project:create", by: principal.id, content }, project.createdAt);
@@ -88,11 +91,11 @@ async function changing(
 }
 
 export async function updateProject(context: Context, input: ProjectFields & { id?: string }): Promise<ProjectRecord> {
-  const { name, key, boards } = input;
-  const given = Object.entries({ name, key, boards, source: await sourceFrom(context, input) });
+  const { name, key, boards, approvers } = input;
+  const given = Object.entries({ name, key, boards, approvers, source: await sourceFrom(context, input) });
   const content: Partial<ProjectRecord> = Object.fromEntries(given.filter(([, value]) => value !== undefined));
   if (Object.keys(content).length === 0) {
-    throw new ReeveError("invalid", "Say what to change: name, key, boards, folder or url.");
+    throw new ReeveError("invalid", "Say what to change: name, key, boards, approvers, folder or url.");
   }
   return changing(context, input.id, async (tx, before) => {
     const project = { ...before, ...content };

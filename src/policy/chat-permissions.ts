@@ -47,7 +47,11 @@ export function audienceOf(principal: Principal, { projectId }: Conversation): P
 }
 
 /** Why the permission matrix refuses an attempt, or undefined if it does not. Policy has its say afterwards. */
-export function chatRefusal(principal: Principal, conversation: Conversation, attempt: ChatAttempt): string | undefined {
+export function chatRefusal(
+  principal: Principal,
+  conversation: Conversation,
+  attempt: ChatAttempt,
+): string | undefined {
   const { permission, scope, projectId, agents = [undefined] } = attempt;
   const needs = MATRIX[conversation.kind][permission];
   if (!needs) return `Global chat cannot ${permission}. Ask in a project's conversation.`;

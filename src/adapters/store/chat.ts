@@ -123,7 +123,11 @@ export function chatStore(db: Database, _dialect: Dialect): ChatStore {
       (await db.selectFrom("attachments").select("content").where("id", "=", id).executeTakeFirst())?.content,
 
     async attachments(orgId, holder, limit) {
-      const query = db.selectFrom("attachments").select("record").where("org_id", "=", orgId).where("holder", "=", holder);
+      const query = db
+        .selectFrom("attachments")
+        .select("record")
+        .where("org_id", "=", orgId)
+        .where("holder", "=", holder);
       return (await query.orderBy("created_at", "desc").orderBy("id").limit(limit).execute()).map((row) => parsed(row));
     },
 

@@ -24,12 +24,17 @@ const SENTENCE_ENDS = new Set([".", "!", "?", ";", "\n"]);
 const PAUSES = new Set([",", ":", "—", "–"]);
 const REPORTING = new Set(["said", "says", "say", "wrote", "asked", "told", "reads", "example"]);
 
-function isVerb(word: string): boolean {
+export function isVerb(word: string): boolean {
   return VERBS.some((verbs) => verbs.has(word));
 }
 
 function opensClause(word: string): boolean {
   return isVerb(word) || V.POLITE.has(word) || V.FILLERS.has(word) || V.NEGATIONS.has(word);
+}
+
+export function objectIn(rest: readonly string[]): readonly string[] {
+  const end = rest.findIndex((word) => V.PREPOSITIONS.has(word));
+  return end < 0 ? rest : rest.slice(0, end);
 }
 
 function readClause(words: readonly Word[], asked: boolean): Clause | undefined {
@@ -40,9 +45,9 @@ function readClause(words: readonly Word[], asked: boolean): Clause | undefined 
   if (!first) return undefined;
   const polite = words.slice(0, start).some(({ base }) => V.POLITE.has(base) || base === "please");
   const rest = words.slice(start + 1).map(({ base }) => base);
-  const end = rest.findIndex((word) => V.PREPOSITIONS.has(word));
-  const object = end < 0 ? rest : rest.slice(0, end);
-  const hedged = rest.some((word) => V.CONDITIONS.has(word)) || (!polite && (asked || first.inflected));
+  const object = objectIn(rest);
+  const tentative = words.slice(0, start).some(({ base }) => V.TENTATIVE.has(base));
+  const hedged = tentative || rest.some((word) => V.CONDITIONS.has(word)) || (!polite && (asked || first.inflected));
   return { mood: moodOf(first.base, object), verb: first.base, object, rest, hedged };
 }
 
@@ -54,7 +59,10 @@ function moodOf(verb: string, object: readonly string[]): Mood {
   if (V.NEGATIONS.has(object[0] ?? "") || (!isVerb(verb) && object.some((word) => V.NEGATIONS.has(word))))
     return "negated";
   // In "run 12 failed", the first word is a noun.
-  const subject = !V.DETERMINERS.has(object[0] ?? "") && object.slice(0, 2).some((word) => V.COPULAS.has(word));
+  const subject =
+    !V.DETERMINERS.has(object[0] ?? "") &&
+    !V.PRONOUNS.has(object[0] ?? "") &&
+    object.slice(0, 2).some((word) => V.COPULAS.has(word));
   return isVerb(verb) && !subject ? "request" : "remark";
 }
 
@@ -98,6 +106,16 @@ function readSentence(sentence: readonly Word[], asked: boolean): Clause[] {
   return clauses;
 }
 
+/** In "here is the log, add it to the ticket", "it" is the log. */
+function withReferent(clause: Clause, before: Clause | undefined): Clause {
+  if (!before || !/^(?:it|them)$/.test(clause.object[0] ?? "")) return clause;
+  const kinds = [V.FILES, V.WORK, V.AGENT, V.PLANS, V.TOOLS, V.RUNS];
+  const noun = [before.verb, ...before.object].findLast((word) => kinds.some((kind) => kind.has(word)));
+  if (!noun || (noun === before.verb && before.mood === "request")) return clause;
+  const rest = ["the", noun, ...clause.rest.slice(1)];
+  return { ...clause, rest, object: objectIn(rest) };
+}
+
 /** A message's clauses, in order. What comes before "never mind" or "not yet" is hedged. */
 export function clausesOf(text: string): Clause[] {
   const clauses: Clause[] = [];
@@ -111,5 +129,8 @@ export function clausesOf(text: string): Clause[] {
     if (sentence.some(({ base }) => V.RETRACTIONS.has(base))) retracted = clauses.length;
     sentence = [];
   }
-  return clauses.map((clause, at) => (at < retracted ? { ...clause, hedged: true } : clause));
+  return clauses.map((clause, at) => ({
+    ...withReferent(clause, clauses[at - 1]),
+    hedged: clause.hedged || at < retracted,
+  }));
 }

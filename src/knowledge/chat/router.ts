@@ -5,7 +5,8 @@ import {
   type ChatCategory,
 } from "../../domain/chat-routing.ts";
 import { type Clause, clausesOf } from "./clauses.ts";
-import { actionOf, type Reading, readingsOf, UNSURE } from "./readings.ts";
+import { actionOf, type Reading, UNSURE } from "./evidence.ts";
+import { readingsOf } from "./readings.ts";
 
 /** Below this, a candidate that would change something asks first. */
 const SURE = 0.7;
@@ -39,13 +40,9 @@ function routePreset(preset: string, text: string): ChatActionCandidate {
   return { ...candidate({ category, action, confidence: 1 }, text, text === ""), preset };
 }
 
-interface Placed extends Reading {
-  clause: Clause;
-}
-
 /** The best reading for each category. The first clear request leads, since what follows it is mostly its content. */
-function rank(clauses: readonly Clause[]): Placed[] {
-  const best = new Map<ChatCategory, Placed>();
+function rank(clauses: readonly Clause[]): Reading[] {
+  const best = new Map<ChatCategory, Reading>();
   let led = false;
   for (const clause of clauses) {
     const readings = readingsOf(clause);
@@ -55,7 +52,7 @@ function rank(clauses: readonly Clause[]): Placed[] {
       const ceiling = led ? UNSURE : reading.category === "read_synthesis" && clauses.length > 1 ? SURE - 0.01 : 1;
       const confidence = Math.min(reading.confidence, ceiling);
       if (confidence > (best.get(reading.category)?.confidence ?? 0))
-        best.set(reading.category, { ...reading, confidence, clause });
+        best.set(reading.category, { ...reading, confidence });
     }
     led ||= changes;
   }
@@ -85,7 +82,7 @@ export function routeMessage(message: string): ChatActionCandidate[] {
 
   const clauses = clausesOf(text);
   const ruledOut = forbidden(clauses);
-  const readings: Reading[] = rank(clauses);
+  const readings = rank(clauses);
   if (!readings.some(({ category }) => category === "read_synthesis"))
     readings.push(readings.length === 0 ? ANSWER : { ...ANSWER, confidence: 0.2 });
   return readings.map((reading, place) => {

@@ -14,7 +14,7 @@ export const KNOWN: ReadonlySet<string> = known;
 // What may stand before a request's verb.
 export const FILLERS = words(`please pls plz kindly hey hi hello yo ok okay alright right so now just also then and but
   well yes yeah yep sure thanks thank_you cool great good nice perfect oh um hmm btw actually quickly quick maybe perhaps
-  possibly first next finally reeve go_ahead lets let_us time_to it_is_time_to feel_free_to be_sure_to make_sure_to
+  possibly first next finally reeve lets let_us time_to it_is_time_to feel_free_to be_sure_to make_sure_to
   do_not_forget_to remember_to do_me_a_favor do_me_a_favour try_to help_me help_us to need_to gotta really simply
   immediately urgently urgent asap lgtm looks_good sounds_good approved fine instead only still definitely probably
   when_you_can when_you_get_a_chance if_you_can if_possible morning sorry`);
@@ -27,8 +27,10 @@ export const POLITE =
   it_would_be_great_if_you_could it_would_help_if_you_could would_be_great_if_you_could i_was_wondering_if_you_could
   i_wonder_if_you_could i_would_appreciate_it_if_you_could do_you_think_you_could i_think_we_should we_are_ready_to
   ready_to you_are_clear_to you_are_cleared_to i_am_going_to let_me be_so_kind_as_to i_think`);
+/** These may ask whether a thing is possible, and not for the thing. */
+export const TENTATIVE = words(`can_i could_i may_i is_it_possible_to are_you_able_to why_not`);
 export const QUESTION_WORDS = words(`who whom whose what which when where why how is are was were am does did has had
-  should shall will would can could may might do_i do_we do_you do_they do_the have_i have_we have_you have_they have_the
+  should shall will would can could may might do_i do_we do_you do_they do_the have_i have_we have_you have_they
   have_any anyone anybody any whether`);
 export const NEGATIONS =
   words(`not no never do_not dont without nobody nothing avoid hold_off refrain no_need neither nor
@@ -56,40 +58,50 @@ export const PERSONAL = words(`my mine i`);
 export const READ =
   words(`show list tell explain describe summarize summarise summary recap compare view display see read
   find search look look_up look_at check count status remind walk_me_through catch_me_up fill_me_in bring_me_up_to_speed
-  update_me brief overview clarify define know understand run_me_through run_through run_down pull_up review`);
+  update_me brief overview clarify define know understand run_me_through run_through run_down pull_up review
+  analyze analyse detail report audit inspect examine identify locate interpret elaborate highlight print tally
+  confirm verify help enumerate calculate rank skim digest`);
 export const WANT = words(`i_want i_need i_would_like we_need we_want we_would_like need want give_me get_me show_me_a
   i_could_use we_could_use can_i_get can_i_have could_i_get can_we_get could_we_get can_we_have i_would_love send_me`);
 export const CREATE = words(`create make add new open file log raise write write_up draft set_up setup spin_up build
   generate put_together prepare register track capture record jot_down note_down submit enter define cut stand_up clone
-  duplicate copy fork put throw stick come_up_with draw_up work_up produce`);
+  duplicate copy fork put throw stick come_up_with draw_up work_up produce
+  whip_up write_down knock_up provision craft assemble formulate develop cook_up`);
 export const CHANGE =
   words(`update change edit modify set move mark rename retitle assign reassign unassign close reopen
   resolve label relabel tag untag prioritize prioritise reprioritize reprioritise deprioritize deprioritise bump lower
   escalate comment link split merge flag triage switch swap adjust tweak configure reconfigure hand give take complete
   block unblock drag shift push leave post append increase reduce rewrite revise amend refine rework redo estimate
-  restrict limit tighten loosen let allow enable disable turn_off turn_on stop make point upgrade downgrade strip`);
+  restrict limit tighten loosen let allow enable disable turn_off turn_on stop make point upgrade downgrade strip
+  reschedule postpone defer raise_priority park snooze repurpose reword shorten extend_deadline wrap_up tick_off check_off`);
 export const REMOVE = words(`delete remove archive retire drop discard scrap trash get_rid_of decommission deactivate
-  deprecate unpublish sunset kill cancel`);
+  deprecate unpublish sunset kill cancel
+  nuke axe ditch shelve purge erase mothball`);
 export const PUBLISH = words(`publish republish release promote roll_out`);
 export const DISCOVER = words(`discover browse find recommend`);
 export const PLAN = words(`plan replan plan_out map_out scope scope_out sketch sketch_out outline think_through work_out
-  figure_out break_down propose design lay_out devise strategize decompose dry_run draft chart architect`);
+  figure_out break_down propose design lay_out devise strategize decompose dry_run draft chart architect
+  plan_only think_about brainstorm strategise spec_out`);
 export const START =
   words(`run execute start launch kick_off kickoff kick begin trigger rerun re_run retry resume restart
   carry_out proceed fire_off fire_up fire dispatch get_started get_going get_cracking work_on pick_up tackle go_for_it
-  ship do go perform initiate queue enqueue continue take_on handle finish knock_out get_to_work act_on apply`);
+  ship do go perform initiate queue enqueue continue take_on handle finish knock_out get_to_work act_on apply
+  go_ahead carry take_care_of make_it_so make_it_happen get_on get_moving crack_on move_forward commence relaunch redeploy`);
 export const CODE = words(`fix implement refactor debug deploy migrate patch rebuild optimize optimise port rebase lint
   reformat repair clean_up`);
 export const HALT = words(`stop cancel pause abort halt kill approve reject deny`);
-export const CALL = words(`call invoke use query hit try ask run execute trigger fire`);
+export const CALL = words(`call invoke use query hit try ask run execute trigger fire
+  fetch pull grab ping post sync retrieve lookup`);
 export const CONNECT =
   words(`connect disconnect hook_up wire_up plug_in install uninstall enable disable turn_on turn_off
   authorize authorise grant revoke allow whitelist allowlist block activate`);
-export const ATTACH = words(`attach upload reattach reupload enclose detach`);
+export const ATTACH = words(`attach upload reattach reupload enclose detach
+  i_am_attaching i_am_uploading i_have_attached please_find_attached`);
 export const PLACE =
   words(`add put include drop pin paste stick link save store post send throw append embed import take
   here_is here_are attached uploaded remove delete replace use keep`);
-export const INVITE = words(`invite reinvite onboard share unshare loop_in bring_in cc uninvite`);
+export const INVITE = words(`invite reinvite onboard share unshare loop_in bring_in cc uninvite
+  i_am_inviting`);
 export const ADMIT =
   words(`add give grant let allow bring loop send make get pull include put revoke remove open_up open
   set_up set promote forward email extend provide resend generate create kick`);
@@ -107,7 +119,8 @@ export const WORK_FIELDS = words(`priority assignee due_date label status commen
   dependency column in_review duplicate wontfix`);
 export const AGENT = words(`<agent> agent bot subagent persona assistant`);
 export const BUILT_IN_AGENTS = words(`engineer reviewer researcher architect writer strategist`);
-export const AGENT_FIELDS = words(`prompt system_prompt model policy instructions capability registry`);
+export const AGENT_FIELDS = words(`prompt system_prompt model policy instructions capability registry
+  toolset role limit`);
 export const PLANS = words(`<plan> plan game_plan approach strategy roadmap steps proposal outline breakdown blueprint
   planning`);
 export const PLAN_ONLY = words(`plan_only read_only step_by_step dry_run`);
@@ -129,9 +142,16 @@ export const FILES = words(`<file> file attachment screenshot screen_shot screen
 export const PEOPLE = words(`<email> <mention> teammate colleague coworker contractor member collaborator guest viewer
   admin owner user team client stakeholder everyone new_hire intern manager designer folks people`);
 export const ACCESS = words(
-  `access invite invitation permission rights seat membership share_link public visible join`,
+  `access invite invitation permission rights seat membership share_link public visible join
+  shareable readable`,
 );
 export const SPACES = words(`project org organization organisation workspace board team conversation chat thread channel
   group room`);
 export const APPROACH = words(`how_would_you how_should_we how_would_we how_you_would how_we_would how_we_should
-  how_we_could what_would_it_take what_it_would_take what_you_would_do what_you_would_change`);
+  how_we_could what_would_it_take what_it_would_take what_you_would_do what_you_would_change
+  what_is_your_plan what_would_your_plan how_do_you_plan what_steps_would what_would_your_approach`);
+/** As an object, these make any verb a wish to read: "write a summary", "run status". */
+export const REPORTS =
+  words(`summary list overview recap rundown explanation status history detail result progress digest
+  comparison description answer tldr`);
+export const SEEING = words(`see view join edit read`);

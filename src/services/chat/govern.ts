@@ -10,6 +10,7 @@ import { appendTo } from "../../engine/journal.ts";
 import { canRead, chatRefusal } from "../../policy/chat-permissions.ts";
 import { invoke } from "../actions/action.ts";
 import type { Context } from "../context.ts";
+import { approversNeeded } from "../identity/approvers.ts";
 import { agentLifecycleCommand } from "./agent-lifecycle.ts";
 import { type Command, type Outcome, type Turn, turnOf } from "./command.ts";
 import { executionCommand } from "./execution.ts";
@@ -151,10 +152,16 @@ async function recheck(turn: Turn, approval: ChatApproval): Promise<Checked> {
   const command = await check(turn, approval.request as ChatRequest);
   if (command.fingerprint !== approval.fingerprint)
     throw new ReeveError("conflict", "What this is about has changed since it was proposed. Ask again.");
-  const asker = await turn.context.store.read.identity.member(approval.orgId, approval.requestedBy);
+  // Plans and calls count their own approvers. For the rest, the asker is the first of two people.
+  const { store, principal } = turn.context;
+  const { orgId, projectId, requestedBy } = approval;
+  const isAlone = projectId !== null && command.permission !== "execute" && principal.id === requestedBy;
+  if (isAlone && (await approversNeeded(store.read, { orgId, projectId })) > 1)
+    throw new ReeveError("denied", "This project needs two people, so someone else must approve what you asked for.");
+  const asker = await store.read.identity.member(orgId, requestedBy);
   const attempt = { ...command, scope: approval.scope };
   if (asker && (asker.removed || chatRefusal(principalOf(asker, NO_LIMITS), turn.conversation, attempt)))
-    throw new ReeveError("denied", `${approval.requestedBy} asked for this, and may no longer do it.`);
+    throw new ReeveError("denied", `${requestedBy} asked for this, and may no longer do it.`);
   return command;
 }
 

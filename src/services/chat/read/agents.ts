@@ -1,7 +1,7 @@
 import { messageOf, ReeveError } from "../../../domain/errors.ts";
 import type { JsonObject } from "../../../domain/json.ts";
 import { type ChatRequest, Unclear } from "../requests.ts";
-import { firstOf, match, NAME, need, type Surroundings, splitProject, unquoted } from "./words.ts";
+import { brief, firstOf, match, NAME, need, type Surroundings, splitProject, unquoted } from "./words.ts";
 
 const NOT_A_NAME =
   "(?:an?|the|this|that|my|our|new|custom|agents?|mcp|tools?|access|to|for|from|of|with|use|and|so|it|is|can|which|who|called|named|policy|publish|archive|delete|remove|create|add|make|give|grant|let|allow|deny|revoke|assign|update|change)(?![\\p{L}\\p{N}_-])";
@@ -19,7 +19,7 @@ function agentIn(text: string): string | undefined {
       words,
       `@${AGENT}`,
       `(?:called|named) ${AGENT}`,
-      String.raw`${AGENT} agent\b`,
+      String.raw` ${AGENT} agent\b`,
       String.raw`\bagent:? ${AGENT}`,
       String.raw`^\w+ (?:the )?${AGENT}(?! tool)`,
       String.raw`\b(?:to|for|from|of) (?:the )?${AGENT}`,
@@ -34,7 +34,7 @@ function toolsIn(text: string, agent?: string): string[] {
 }
 
 export function readAgent(text: string, around: Surroundings): ChatRequest {
-  const { project, rest } = splitProject(text, around);
+  const { project, rest } = splitProject(brief(text), around);
   if (match(rest, LISTS)) return { op: "agent.discover", project };
   const [head = "", purpose] =
     match(
@@ -51,7 +51,12 @@ export function readAgent(text: string, around: Surroundings): ChatRequest {
     };
   }
 
-  const agent = need(agentIn(rest), "Which agent? `/agent list` shows them.");
+  const change = firstOf(rest, { take: TAKES_AWAY, give: GIVES });
+  // An agent's name may look like a tool's, so tools are set aside only while a name is left.
+  const agent = need(
+    (change && agentIn(rest.replace(TOOL, "tool"))) ?? agentIn(rest),
+    "Which agent? `/agent list` shows them.",
+  );
   const [effect, rule] = match(rest, String.raw`\bpolicy\b.*?\b(allow|ask|deny)\b:?(?: (?:before|for))? (.+)$`) ?? [];
   if (effect && rule)
     return {
@@ -66,7 +71,6 @@ export function readAgent(text: string, around: Surroundings): ChatRequest {
   const access = firstOf(rest, { writable: "writable|(?:not|no longer) read[ -]?only", readOnly: "read[ -]?only" });
   if (access) return { op: "agent.access", agent, readOnly: access === "readOnly", project };
   const tools = toolsIn(rest, agent);
-  const change = firstOf(rest, { take: TAKES_AWAY, give: GIVES });
   if (tools.length > 0 && change) return { op: "agent.tools", agent, tools, grant: change === "give", project };
   if (tools.length > 0 || match(rest, String.raw`\b(?:tools?|access)\b`))
     throw new Unclear(`Which tools? Say: /agent grant ${agent} TOOL, or /agent revoke ${agent} TOOL`);
@@ -106,7 +110,7 @@ function paramsIn(text: string, tool: string): JsonObject {
   } catch (cause) {
     throw new ReeveError("invalid", `The arguments of ${tool} are not JSON: ${messageOf(cause)}`, { cause });
   }
-  const pair = /([\w-]+)=("[^"]*"|\S+)/g;
+  const pair = /(?<![\w-])([\w-]+)=("[^"]*"|\S+)/g;
   if (!/^(?:with|and|tool|[\s,.])*$/i.test(text.replace(pair, "")))
     throw new Unclear(`With which arguments? Say: /tool call ${tool} name=value, or give them as JSON.`);
   return Object.fromEntries(
@@ -115,8 +119,8 @@ function paramsIn(text: string, tool: string): JsonObject {
 }
 
 export function readTool(text: string, around: Surroundings): ChatRequest {
-  const [words = "", args = ""] = match(text, String.raw`^(.*?)(\{.*|[\w-]+=.*)?$`) ?? [];
-  const { project, rest } = splitProject(words, around);
+  const [words = "", args = ""] = match(text, String.raw`^(.*?)(\{.*|(?<![\w-])[\w-]+=.*)?$`) ?? [];
+  const { project, rest } = splitProject(brief(words), around);
   if (match(rest, LISTS)) return { op: "tool.list", project };
   const [tool, ...others] = toolsIn(rest);
   if (!tool)

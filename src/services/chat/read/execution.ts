@@ -8,7 +8,7 @@ const CONTROLS = {
   retry: "retry|re-?run|restart",
 };
 const AGENT =
-  /(?:^|\s)@([\p{L}\p{N}_-]+)(?=$|[\s,:])|,?\s+(?:with|using|by) (?:the ([\p{L}\p{N}_-]+) agent|agent ([\p{L}\p{N}_-]+))/iu;
+  /(?:^|\s)@([\p{L}\p{N}_-]+)(?=$|[\s,:])|,?\s(?:with|using|by) (?:the ([\p{L}\p{N}_-]+) agent|agent ([\p{L}\p{N}_-]+))/iu;
 const THE_PLAN = String.raw`(?:plan_\w+|(?:the|this|that|my|our) (?:\w+ )?plan)\b`;
 
 const PLAN_LEAD =

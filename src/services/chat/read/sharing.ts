@@ -1,5 +1,5 @@
 import { type ChatRequest, Unclear } from "../requests.ts";
-import { firstOf, ITEM_ID, match, NAME, need, type Surroundings, splitProject, unquoted } from "./words.ts";
+import { brief, firstOf, ITEM_ID, match, NAME, need, type Surroundings, splitProject, unquoted } from "./words.ts";
 
 const FILE = String.raw`("[^"]+"|(?<!\S)[^\s"]*[^\s".]\.[a-z0-9]{1,8}(?![\w/]))`;
 const PERSON = String.raw`@?("[^"]+"|[^\s,]+@[^\s,]+\w|.+?)`;
@@ -22,7 +22,8 @@ export function readAttachments(text: string, around: Surroundings): ChatRequest
   return [{ op: "attachment.add", file: unquoted(file), item, project }];
 }
 
-export function readSharing(text: string, around: Surroundings, hasPreset: boolean): ChatRequest {
+export function readSharing(message: string, around: Surroundings, hasPreset: boolean): ChatRequest {
+  const text = brief(message);
   const [what, whom] =
     match(text, String.raw`^(?:un|stop )?shar(?:e|ing) (.*?) ?\b(?:with|from) ${PERSON}[.?]?$`) ??
     match(text, `^(?:give|grant|revoke|remove) ${PERSON}(?:'s)? access to (.+?)[.?]?$`)?.reverse() ??

@@ -56,7 +56,7 @@ export function idIn(text: string, kind: "plan" | "run"): string | undefined {
 /** Takes "in project shop" out of a message. Ordinary words such as "in the whole project" stay. */
 export function splitProject(text: string, { projects }: Surroundings): { project?: string; rest: string } {
   const phrase = new RegExp(
-    String.raw`\s+(?:in|for|on|to|under) (?:the )?(?:project (${NAME})|(${NAME}) project\b)`,
+    String.raw`\s(?:in|for|on|to|under) (?:the )?(?:project (${NAME})|(${NAME}) project\b)`,
     "giu",
   );
   for (const found of text.matchAll(phrase)) {
@@ -73,4 +73,12 @@ export function splitProject(text: string, { projects }: Surroundings): { projec
 export function need<Value>(value: Value | undefined, question: string): Value {
   if (value === undefined || value === "") throw new Unclear(question);
   return value;
+}
+
+const MAX_BRIEF_CHARS = 2000;
+
+/** For requests that hold no long text of the person's own, whose patterns would be slow on one. */
+export function brief(text: string): string {
+  if (text.length <= MAX_BRIEF_CHARS) return text;
+  throw new Unclear(`That is too long for this kind of request. Say it in at most ${MAX_BRIEF_CHARS} characters.`);
 }

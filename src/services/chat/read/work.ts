@@ -124,7 +124,7 @@ function readChange(text: string, id: string): ItemRequest | undefined {
 
 const THE_ITEM = String.raw`(?:(?:the )?${THING} )?\b(${ID})\b`;
 const THIS_ITEM = String.raw`\b(?:(?:this|that|the) ${THING}|it|this)\b`;
-const CHANGE = String.raw`^(?:${IT}|(?:close|reopen|cancel|complete|finish|resolve|delete|remove|show|view|open|mark|move|set|make|put|bump|raise|lower|rename|retitle|(?:re|un)?assign|give|hand|label|tag|update|change|edit) (?:the \w+ (?:of|on|for) )?${IT}|(?:(?:add|leave|post|write|put|remove|drop) .{0,60})?\b(?:comment|note|label|tag)\b.*${IT})`;
+const CHANGE = String.raw`^(?:${IT}|(?:close|reopen|cancel|complete|finish|resolve|delete|remove|show|view|open|mark|move|set|make|put|bump|raise|lower|rename|retitle|(?:re|un)?assign|give|hand|label|tag|update|change|edit) (?:the \w+ (?:of|on|for) )?${IT}|(?:(?:add|leave|post|write|put|remove|drop) .{0,60})?\b(?:comment|note|label|tag)\b(?:.* (?:on|to|from|in|for))? ${IT})`;
 
 export function readWork(text: string, around: Surroundings, hasPreset: boolean): ChatRequest {
   const { project, rest } = splitProject(text, around);

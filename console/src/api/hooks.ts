@@ -14,7 +14,7 @@ export const queries = new QueryClient({
   },
 });
 
-const LIVE_MS = 2000;
+export const LIVE_MS = 2000;
 
 /** Reads an action's result. With `live` it stays current while the page is in view; a null input reads nothing. */
 export function useRead<Name extends ActionName>(
@@ -42,6 +42,18 @@ export function useAction<Name extends ActionName>(
     onError: (error) => inline || toast(error.message, "danger"),
     onSettled: () => void queries.invalidateQueries(),
   });
+}
+
+const TYPING_MS = 150;
+
+/** The text once typing has paused, so that a search is not sent for each key. */
+export function useSettled(text: string): string {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled.trim();
 }
 
 const RECONNECT_MS = 1500;

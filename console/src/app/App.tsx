@@ -10,6 +10,9 @@ import { Shell } from "./Shell.tsx";
 import { SignIn } from "./SignIn.tsx";
 import { type Session, SessionContext } from "./session.ts";
 
+/** No answer at all, or a proxy's in place of the server's. */
+const UNREACHABLE = new Set<number | undefined>([0, 502, 503, 504]);
+
 export function App(): ReactNode {
   const [location, navigate] = useLocation();
   return (
@@ -53,7 +56,7 @@ function SignedIn(): ReactNode {
 
   return (
     <SessionContext value={session}>
-      <Shell offline={me.failureReason?.status === 0}>
+      <Shell offline={UNREACHABLE.has((me.failureReason ?? me.error)?.status)}>
         <PageBoundary key={location.split("/")[1]}>
           <Suspense fallback={<Loading />}>
             <Switch>

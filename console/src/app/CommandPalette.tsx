@@ -10,7 +10,7 @@ const RECENT = { limit: 50 };
 const MAX_SHOWN = 12;
 
 export default function CommandPalette({ onClose }: { onClose(): void }): ReactNode {
-  const { can, project } = useSession();
+  const { can, project, projects } = useSession();
   const [, navigate] = useLocation();
   const [typed, setTyped] = useState("");
   const text = useDeferredValue(typed.trim());
@@ -25,10 +25,15 @@ export default function CommandPalette({ onClose }: { onClose(): void }): ReactN
   const places = [
     ...(can("work") ? [{ id: links.newItem, label: "Create a work item", kind: "C" }] : []),
     ...PAGES.map(({ path, title }) => ({ id: path, label: title, kind: "Page" })),
-    ...items.map(({ id, title }) => ({ id: links.item(id), label: `${id} ${title}`, kind: "Item" })),
     ...plans.map(({ id, summary }) => ({ id: links.plan(id), label: summary, kind: "Plan" })),
     ...runs.map(({ id, task }) => ({ id: links.run(id), label: task, kind: "Run" })),
   ].filter(matches);
+  // The server matched these, perhaps by their descriptions.
+  if (text)
+    places.push(...items.map(({ id, title }) => ({ id: links.item(id), label: `${id} ${title}`, kind: "Item" })));
+  const itemId = text.toUpperCase();
+  if (projects.some(({ key }) => itemId.replace(/\d+$/, "#") === `${key}-#`) && !items.some(({ id }) => id === itemId))
+    places.unshift({ id: links.item(itemId), label: `Open ${itemId}`, kind: "Item" });
 
   return (
     <ModalOverlay className="overlay" isOpen isDismissable onOpenChange={onClose}>

@@ -3,14 +3,16 @@ import { lazy, type ReactNode, Suspense, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { request } from "../api/client.ts";
 import { useRead } from "../api/hooks.ts";
-import { Button, IconButton } from "../ui/controls.tsx";
+import { IconButton } from "../ui/controls.tsx";
 import { Choice } from "../ui/forms.tsx";
 import { Facts } from "../ui/layout.tsx";
 import { Dialog } from "../ui/overlays.tsx";
+import { toast } from "../ui/toast.tsx";
+import { useFlag } from "./address.ts";
 import { links } from "./links.ts";
 import { PAGES } from "./pages.ts";
 import { useSession } from "./session.ts";
-import { focusRow, SHORTCUTS, useShortcuts } from "./shortcuts.ts";
+import { focusRow, isTyping, SHORTCUTS, useShortcuts } from "./shortcuts.ts";
 
 const CommandPalette = lazy(() => import("./CommandPalette.tsx"));
 
@@ -30,11 +32,13 @@ export function Shell({ offline, children }: { offline: boolean; children: React
   const { me, can, project, projects, chooseProject } = useSession();
   const [location, navigate] = useLocation();
   const [open, setOpen] = useState<"palette" | "help" | "menu" | null>(null);
+  const [, setCreating] = useFlag("new");
   const waiting = useRead("inbox.list", {}, { live: true }).data?.length ?? 0;
   const close = (): void => setOpen(null);
 
   useShortcuts({
-    c: can("work") ? () => navigate(links.newItem) : undefined,
+    // On the board, its filters stay.
+    c: can("work") ? () => (location === "/board" ? setCreating(true) : navigate(links.newItem)) : undefined,
     "/": () =>
       (document.querySelector<HTMLElement>("main input[type=search]") ?? { focus: () => setOpen("palette") }).focus(),
     j: () => focusRow(1),
@@ -43,9 +47,9 @@ export function Shell({ offline, children }: { offline: boolean; children: React
   });
   useEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
-      if (event.key !== "k" || !(event.metaKey || event.ctrlKey)) return;
+      if (event.key !== "k" || !(event.metaKey || event.ctrlKey) || isTyping(event.target)) return;
       event.preventDefault();
-      setOpen((was) => (was === "palette" ? null : "palette"));
+      setOpen("palette");
     };
     window.addEventListener("keydown", onKey);
     return () => window.removeEventListener("keydown", onKey);
@@ -93,10 +97,14 @@ export function Shell({ offline, children }: { offline: boolean; children: React
           </nav>
           <div className="row">
             <span className="grow truncate">
-              {me.id} <span className="muted">{me.role}</span>
+              {me.name} <span className="muted">{me.role}</span>
             </span>
             <IconButton label="Switch between light and dark" icon={SunMoon} onPress={switchTheme} />
-            <IconButton label="Sign out" icon={LogOut} onPress={signOut} />
+            <IconButton
+              label="Sign out"
+              icon={LogOut}
+              onPress={() => signOut().catch((error: Error) => toast(error.message, "danger"))}
+            />
           </div>
         </div>
       </header>
@@ -113,7 +121,6 @@ export function Shell({ offline, children }: { offline: boolean; children: React
       {open === "help" && (
         <Dialog title="Keyboard shortcuts" onClose={close}>
           <Facts rows={SHORTCUTS} />
-          <Button onPress={close}>Close</Button>
         </Dialog>
       )}
     </div>

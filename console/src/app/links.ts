@@ -9,5 +9,6 @@ export const links = {
   entry: (id: string): string => `/inbox/${part(id)}`,
   conversation: (id: string): string => `/chat/${part(id)}`,
   agent: (name: string): string => `/agents/${part(name)}`,
+  memory: (id: string): string => `/memory/${part(id)}`,
   behavior: (id: string): string => `/behaviors/${part(id)}`,
 };

@@ -1,9 +1,11 @@
 import { useEffect, useRef } from "react";
 
-function isTyping(target: EventTarget | null): boolean {
+export function isTyping(target: EventTarget | null): boolean {
   return (
     target instanceof Element &&
-    target.closest("input, textarea, select, [contenteditable], [role=listbox], [role=menu]") !== null
+    target.closest(
+      "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable], [role=listbox], [role=menu]",
+    ) !== null
   );
 }
 
@@ -36,6 +38,8 @@ export const SHORTCUTS: readonly (readonly [string, string])[] = [
   ["C", "Create a work item"],
   ["/", "Search or filter this page"],
   ["J, K", "Next and previous row"],
+  ["Arrows", "Go from card to card on the board"],
+  ["Shift+Arrows", "Move a card"],
   ["Esc", "Close"],
   ["?", "Show these shortcuts"],
 ];

@@ -1,9 +1,23 @@
 import { defineConfig } from "vitest/config";
+import { hasPostgres } from "./tests/support/programs.ts";
+
+const all = {
+  extends: true,
+  test: { name: "sqlite", include: ["tests/**/*.test.ts"], exclude: ["tests/store/postgres*"] },
+} as const;
+
+/** The suites that run again with each home's data in Postgres. */
+const postgres = {
+  extends: true,
+  test: {
+    name: "postgres",
+    include: ["tests/{store,engine,services,http}/**/*.test.ts"],
+    exclude: ["tests/engine/simulation.test.ts"],
+    globalSetup: ["tests/support/postgres-cluster.ts"],
+    setupFiles: ["tests/support/postgres-suite.ts"],
+  },
+} as const;
 
 export default defineConfig({
-  test: {
-    include: ["tests/**/*.test.ts"],
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-  },
+  test: { testTimeout: 60_000, hookTimeout: 60_000, projects: hasPostgres ? [all, postgres] : [all] },
 });

@@ -14,7 +14,14 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   // These find files of their own at run time.
-  external: ["@cedar-policy/cedar-wasm", "@huggingface/transformers", "@vscode/ripgrep", "undici"],
+  external: [
+    "@cedar-policy/cedar-wasm",
+    "@huggingface/transformers",
+    "@vscode/ripgrep",
+    "graphile-worker",
+    "pg",
+    "undici",
+  ],
   mainFields: ["module", "main"],
   // Bundled CommonJS libraries require Node's own modules.
   banner: {

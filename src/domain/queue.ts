@@ -24,4 +24,6 @@ export interface WorkerLimits {
   concurrency: number;
   /** Of those, how many one project may have. */
   perProject: number;
+  /** On closing, how long writes in flight may take to end. Unset, queued runs get 7 s and others none. */
+  drainMs?: number;
 }

@@ -1,11 +1,11 @@
 import type { Anchor, SigningKey } from "../domain/ports/signing.ts";
-import type { Transaction } from "../domain/ports/store.ts";
+import type { CommitOptions, Transaction } from "../domain/ports/store.ts";
 import type { Clock } from "../domain/ports/system.ts";
 import { type KeyPorts, type Keyring, keyringOf, requireKey, withSignedHeads } from "./signed-heads.ts";
 
 export interface Committer {
-  /** Runs `work` atomically, and signs the heads that it moved. With `flush`, it is on disk when this resolves. */
-  commit<T>(work: (tx: Transaction) => Promise<T>, options: { flush: boolean }): Promise<T>;
+  /** Runs `work` atomically, and signs the heads that it moved. It may be run again after a rollback. */
+  commit<T>(work: (tx: Transaction) => Promise<T>, options: CommitOptions): Promise<T>;
 }
 
 interface Job {
@@ -18,6 +18,7 @@ interface Job {
 /**
  * Whatever is ready in the same turn of the event loop shares one transaction, and so one flush. No timer
  * is involved: a lone writer waits for nobody. Work that throws is undone alone and fails no other.
+ * On a server, work that touches `only` one thing goes at once and alone, and the server groups the flushes.
  */
 export function createCommitter(ports: KeyPorts & { clock: Clock; report(error: unknown): void }): Committer {
   const { store, clock, signer, report } = ports;
@@ -40,13 +41,14 @@ export function createCommitter(ports: KeyPorts & { clock: Clock; report(error: 
     }
   }
 
-  async function commitGroup(jobs: readonly Job[]): Promise<void> {
-    const settlers: (() => void)[] = [];
-    const anchors: Anchor[] = [];
-    const flush = jobs.some((job) => job.flush);
+  async function commitGroup(jobs: readonly Job[], options: CommitOptions): Promise<void> {
+    let settlers: (() => void)[] = [];
+    let anchors: Anchor[] = [];
     try {
       const signing = keys ?? (await openKeys());
       const runAll = async (tx: Transaction): Promise<void> => {
+        settlers = [];
+        anchors = [];
         for (const { work, resolve, reject } of jobs) {
           const run = (): ReturnType<typeof withSignedHeads> => withSignedHeads(tx, signing, work);
           try {
@@ -59,9 +61,9 @@ export function createCommitter(ports: KeyPorts & { clock: Clock; report(error: 
           }
         }
       };
-      await store.transaction(runAll, { flush });
+      await store.transaction(runAll, options);
       // A power cut may undo a commit that was not flushed, and its anchor would then accuse an honest log.
-      if (flush && anchors.length > 0) anchor(anchors);
+      if (options.flush && anchors.length > 0) anchor(anchors);
       for (const settle of settlers) settle();
     } catch (error) {
       for (const { reject } of jobs) reject(error);
@@ -74,15 +76,17 @@ export function createCommitter(ports: KeyPorts & { clock: Clock; report(error: 
       await clock.nextTurn();
       const jobs = queue;
       queue = [];
-      await commitGroup(jobs);
+      await commitGroup(jobs, { flush: jobs.some((job) => job.flush) });
     }
     draining = false;
   }
 
   return {
-    commit: <T>(work: (tx: Transaction) => Promise<T>, { flush }: { flush: boolean }) =>
+    commit: <T>(work: (tx: Transaction) => Promise<T>, options: CommitOptions) =>
       new Promise<T>((resolve, reject) => {
-        queue.push({ work, flush, resolve, reject });
+        const job: Job = { work, flush: options.flush, resolve, reject };
+        if (store.concurrent && options.only !== undefined) return void commitGroup([job], options);
+        queue.push(job);
         if (!draining) void drain();
       }),
   };

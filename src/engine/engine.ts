@@ -1,15 +1,16 @@
-import { messageOf, present, ReeveError } from "../domain/errors.ts";
-import type { RunEvent } from "../domain/events.ts";
+import { ReeveError } from "../domain/errors.ts";
 import { isWorking, statusOf } from "../domain/execution-control.ts";
-import { fingerprint } from "../domain/json.ts";
 import type { Lease, RunNeeds, StoredSignal, StreamHead } from "../domain/ports/store.ts";
 import type { WorkerLimits } from "../domain/queue.ts";
 import type { RunState } from "../domain/run-state.ts";
+import { drain } from "./drain.ts";
 import { Driver, type DriverPorts } from "./driver.ts";
-import { evolve } from "./evolve/index.ts";
+import { claimRun, dequeue, failOnBug, LEASE_MS, newLease, type Recorder, withRun } from "./holding.ts";
+import { Intake } from "./intake.ts";
 import { loadRun } from "./journal.ts";
-import { recordStep } from "./record-step.ts";
 import { pollHeads } from "./watch-heads.ts";
+
+export type { Recorder };
 
 export interface EngineOptions extends Omit<DriverPorts, "keepEvidence"> {
   /** Names this process in leases. */
@@ -26,17 +27,14 @@ export interface EngineOptions extends Omit<DriverPorts, "keepEvidence"> {
   report(error: unknown): void;
 }
 
-/** Appends events to a run that is held, and folds them into its state. */
-export type Recorder = (...events: RunEvent[]) => Promise<void>;
-
-const LEASE_MS = 3000;
 const HEARTBEAT_MS = 750;
 const SIGNAL_POLL_MS = 100;
 const SWEEP_MS = 250;
 const WAIT_POLL_MS = 50;
 /** How long to leave for another process to take a run that this one cannot drive. */
 const OTHERS_PATIENCE_MS = 1500;
-const MAX_TAKEN_UP = 200;
+/** With the driver's own grace, this is within the 10 s that Docker allows before it kills. */
+const QUEUED_DRAIN_MS = 7000;
 
 function stopsRun({ signal }: StoredSignal): boolean {
   return signal.type === "run:pause" || signal.type === "run:cancel";
@@ -46,14 +44,13 @@ function stopsRun({ signal }: StoredSignal): boolean {
 export class Engine {
   private readonly options: EngineOptions;
   private readonly driverPorts: DriverPorts;
-  private readonly drivers = new Map<string, Driver>();
+  private readonly drivers = new Map<string, { driver: Driver; run: RunState }>();
   /** Claims, drives and holds in progress, by run. Each resolves with the run's final state if it has one. */
   private readonly work = new Map<string, Promise<RunState | undefined>>();
   private readonly chores = new Set<Promise<unknown>>();
   private readonly followUps = new Set<Promise<unknown>>();
   private readonly timers: (() => void)[] = [];
-  /** The project of each queued run that is being driven here. */
-  private readonly jobs = new Map<string, string>();
+  private readonly intake: Intake | undefined;
   private closing = false;
 
   constructor(options: EngineOptions) {
@@ -81,11 +78,19 @@ export class Engine {
     repeat(HEARTBEAT_MS, () => this.renewLeases());
     repeat(SIGNAL_POLL_MS, () => this.deliverSignals());
     repeat(SIGNAL_POLL_MS, () => pollHeads(options.bus, options.store));
-    if (options.takeUpRuns) repeat(SWEEP_MS, () => this.sweep());
+    if (!options.takeUpRuns) return;
+    const intake = new Intake(options, {
+      has: (runId) => this.work.has(runId),
+      size: () => this.work.size,
+      canDrive: (needs) => !this.lacks(needs),
+      takeUp: (runId) => this.takeUp(runId),
+    });
+    this.intake = intake;
+    if (!options.store.queue) repeat(SWEEP_MS, () => intake.look());
   }
 
   lease(): Lease {
-    return { owner: this.options.owner, until: this.options.clock.now() + LEASE_MS };
+    return newLease(this.options);
   }
 
   /** Drives a run that was created under this engine's lease. */
@@ -99,7 +104,7 @@ export class Engine {
     const [last] = (await store.read.signalsFor(runId)).slice(-1);
     await this.attend(runId, false, async (local) => {
       const unread = (await store.read.signalsFor(runId)).filter(({ id }) => id <= (last?.id ?? 0));
-      this.drivers.get(runId)?.deliver(unread);
+      this.drivers.get(runId)?.driver.deliver(unread);
       if (unread.length > 0 && local) await clock.sleep(1);
       return unread.length === 0;
     });
@@ -121,7 +126,7 @@ export class Engine {
     const { clock } = this.options;
     for (const until = clock.now() + 2 * LEASE_MS; clock.now() < until; await clock.sleep(WAIT_POLL_MS)) {
       if (this.work.has(runId)) continue;
-      const held = this.claim(runId).then((claim) => claim && this.withRun(claim.run, claim.head, work));
+      const held = claimRun(this.options, runId).then((claim) => claim && withRun(this.options, claim.head, work));
       this.track(
         runId,
         held.then(
@@ -135,11 +140,15 @@ export class Engine {
     throw new ReeveError("conflict", `Run ${runId} is in use. Try again when it has stopped.`);
   }
 
-  /** Stops driving. Runs that had work left are free at once for another process. */
+  /** Takes no more runs, and stops each at a safe point. Those with work left are free at once for another process. */
   async close(): Promise<void> {
+    if (this.intake) this.chore(this.intake.stop());
     while (this.followUps.size > 0) await Promise.allSettled(this.followUps);
     this.closing = true;
-    for (const driver of this.drivers.values()) driver.stop();
+    for (const { driver, run } of this.drivers.values()) {
+      const limitMs = this.options.limits.drainMs ?? (run.request.dispatch === "queue" ? QUEUED_DRAIN_MS : 0);
+      this.chore(drain(this.options, driver, run, limitMs));
+    }
     await Promise.allSettled(this.work.values());
     for (const stop of this.timers) stop();
     while (this.chores.size > 0) await Promise.allSettled(this.chores);
@@ -173,7 +182,7 @@ export class Engine {
         const stopping = (await store.read.signalsFor(runId)).slice(-1).some(stopsRun);
         const lacking = stopping ? undefined : this.lacks(row.needs);
         if (!lacking && (stopping || !row.needs.worker)) {
-          this.takeUp(runId);
+          void this.takeUp(runId);
           continue;
         }
         // A queued run takes its turn, which the sweep gives it.
@@ -194,59 +203,29 @@ export class Engine {
     return this.options.lacks(needs);
   }
 
-  /** Journals that this process has the run's job, once it has seen that the job says what the journal says. */
-  private async dequeue(run: RunState, head: StreamHead): Promise<StreamHead> {
-    const { store, clock, owner } = this.options;
-    const job = run.request.dispatch === "queue" ? await store.read.job(run.id) : undefined;
-    if (!job) return head;
-    const payload = fingerprint(job.payload);
-    const made: RunEvent[] = [{ type: "run:dequeue", worker: owner, payload }];
-    if (payload !== fingerprint(run.request)) {
-      made.push({
-        type: "run:fail",
-        failure: { kind: "internal", message: "Its job does not match the request that was made." },
-      });
-    }
-    const at = clock.now();
-    for (const event of made) evolve(run, event, at);
-    return (
-      (await recordStep(this.options, run, head, {
-        events: made.map((event) => ({ at, event })),
-        updateSummary: false,
-      })()) ?? head
-    );
-  }
-
-  private takeUp(runId: string): void {
-    if (this.closing || this.work.has(runId)) return;
-    const driven = this.claim(runId).then(async (claim) => {
+  /** Gives the claim, whose error is also that of the tracked work. */
+  private takeUp(runId: string): Promise<unknown> {
+    if (this.closing || this.work.has(runId)) return Promise.resolve();
+    const { read } = this.options.store;
+    const claiming = claimRun(this.options, runId);
+    const driven = claiming.then(async (claim) => {
       if (!claim) return undefined;
-      const signals = await this.options.store.read.signalsFor(runId);
-      const cause = claim.crashed && isWorking(statusOf(claim.run)) ? "crash" : "wake";
-      return this.drive(claim.run, await this.dequeue(claim.run, claim.head), cause, signals);
+      const run = await loadRun(read, runId);
+      const signals = await read.signalsFor(runId);
+      const cause = claim.crashed && isWorking(statusOf(run)) ? "crash" : "wake";
+      return this.drive(run, await dequeue(this.options, run, claim.head), cause, signals);
     });
     this.track(runId, driven);
+    return claiming;
   }
 
   private track(runId: string, work: Promise<RunState | undefined>): void {
     const tracked = work.finally(() => {
       this.work.delete(runId);
-      if (this.jobs.delete(runId)) this.sweepNow();
+      if (this.intake?.ended(runId)) this.sweepNow();
     });
     this.work.set(runId, tracked);
     tracked.catch(this.options.report);
-  }
-
-  private async claim(runId: string): Promise<{ run: RunState; head: StreamHead; crashed: boolean } | undefined> {
-    const { committer, store, clock } = this.options;
-    const claim = await committer.commit(
-      async (tx) => {
-        const taken = await tx.claimRun(runId, this.lease(), clock.now());
-        return taken && { ...taken, head: present(await tx.head(runId), "the run's stream") };
-      },
-      { flush: false },
-    );
-    return claim && { ...claim, run: await loadRun(store.read, runId) };
   }
 
   private async drive(
@@ -260,7 +239,7 @@ export class Engine {
       !signals.some(({ signal }) => signal.type === "run:retry" || signal.type === "run:resume");
     await this.options.prepare(run);
     const driver = new Driver(this.driverPorts, run, head, cause, signals);
-    this.drivers.set(run.id, driver);
+    this.drivers.set(run.id, { driver, run });
     if (this.closing) driver.stop();
     try {
       const ended = await driver.done;
@@ -268,49 +247,11 @@ export class Engine {
       return ended;
     } catch (error) {
       if (error instanceof ReeveError) throw error;
-      return this.failOnBug(run.id, head.epoch, error);
+      this.options.report(error);
+      await failOnBug(this.options, head, error);
+      return undefined;
     } finally {
       this.drivers.delete(run.id);
-    }
-  }
-
-  /** A fault in Reeve itself would recur on every resume, so it ends the run where people can see it. */
-  private async failOnBug(runId: string, epoch: number, error: unknown): Promise<undefined> {
-    const { store, report } = this.options;
-    report(error);
-    const head = { ...present(await store.read.head(runId), "the run's stream"), epoch };
-    const failure = { kind: "internal", message: `Reeve met an internal error: ${messageOf(error)}` } as const;
-    await this.withRun(await loadRun(store.read, runId), head, async (run, record) => {
-      const withdrawals = [...run.inbox.keys()].map((entry): RunEvent => ({ type: "inbox:withdraw", entry }));
-      await record({ type: "run:fail", failure }, ...withdrawals);
-    });
-    return undefined;
-  }
-
-  private async withRun<T>(
-    run: RunState,
-    from: StreamHead,
-    work: (run: RunState, record: Recorder) => Promise<T>,
-  ): Promise<{ value: T }> {
-    let head = from;
-    const record: Recorder = async (...made) => {
-      const at = this.options.clock.now();
-      for (const event of made) evolve(run, event, at);
-      const next = await recordStep(this.options, run, head, {
-        events: made.map((event) => ({ at, event })),
-        updateSummary: true,
-      })();
-      if (!next) throw new ReeveError("conflict", `Another process has taken run ${run.id}.`);
-      head = next;
-    };
-    try {
-      return { value: await work(run, record) };
-    } finally {
-      await recordStep(this.options, run, head, {
-        events: [],
-        updateSummary: false,
-        release: { moreToDo: isWorking(statusOf(run)) },
-      })();
     }
   }
 
@@ -319,36 +260,25 @@ export class Engine {
     const drivers = [...this.drivers];
     const ids = [...this.work.keys()];
     const held = new Set(
-      await this.options.committer.commit((tx) => tx.renewLeases(ids, this.lease()), { flush: false }),
+      await this.options.committer.commit((tx) => tx.renewLeases(ids, this.lease()), {
+        flush: false,
+        only: this.options.owner,
+        urgent: true,
+      }),
     );
-    for (const [id, driver] of drivers) if (!held.has(id)) driver.close();
+    for (const [id, { driver }] of drivers) if (!held.has(id)) driver.close();
   }
 
   private async deliverSignals(): Promise<void> {
     if (this.drivers.size === 0) return;
-    for (const driver of this.drivers.values()) driver.checkTime();
+    for (const { driver } of this.drivers.values()) driver.checkTime();
     for (const stored of await this.options.store.read.signalsHeldBy(this.options.owner)) {
-      this.drivers.get(stored.runId)?.deliver([stored]);
+      this.drivers.get(stored.runId)?.driver.deliver([stored]);
     }
   }
 
   /** For when a job has been published here, or a place has come free. */
   sweepNow(): void {
-    if (this.options.takeUpRuns && !this.closing) this.chore(this.sweep());
-  }
-
-  private hasRoomFor(projectId: string): boolean {
-    const { concurrency, perProject } = this.options.limits;
-    return this.jobs.size < concurrency && [...this.jobs.values()].filter((id) => id === projectId).length < perProject;
-  }
-
-  private async sweep(): Promise<void> {
-    const { store, clock } = this.options;
-    for (const { id, needs } of await store.read.unattendedRuns(clock.now())) {
-      if (this.closing || this.work.has(id) || this.lacks(needs)) continue;
-      if (needs.worker ? !this.hasRoomFor(needs.worker.projectId) : this.work.size >= MAX_TAKEN_UP) continue;
-      if (needs.worker) this.jobs.set(id, needs.worker.projectId);
-      this.takeUp(id);
-    }
+    if (this.intake) this.chore(this.intake.look());
   }
 }

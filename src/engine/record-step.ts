@@ -40,7 +40,11 @@ export function recordStep(
   const flush = (release !== undefined && events.length > 0) || events.some((stamped) => mustFlush(stamped, run));
 
   const write = async (tx: Transaction): Promise<boolean> => {
-    if (!(await tx.append(from, records))) return false;
+    if (!(await tx.append(from, records))) {
+      // An earlier try may have been committed, and only its answer lost.
+      const found = await tx.head(run.id);
+      return found?.epoch === head.epoch && found.hash === head.hash;
+    }
     for (const { event, at } of events) {
       if (event.type === "run:dequeue") await tx.removeJob(run.id);
       if (event.type === "inbox:withdraw") await tx.closeInboxEntry(event.entry, "withdrawn");
@@ -55,7 +59,7 @@ export function recordStep(
   };
 
   return async () => {
-    if (!(await committer.commit(write, { flush }))) return undefined;
+    if (!(await committer.commit(write, { flush, only: run.id }))) return undefined;
     bus.publish(
       run.id,
       events.map(({ at, event }, index) => ({ seq: from.seq + index + 1, at, event })),

@@ -10,9 +10,11 @@ export function blobsIn(store: Store): Blobs {
       const blobs = contents.map((bytes) => ({ hash: sha256(bytes), bytes }));
       await store.transaction(
         async (tx) => {
-          for (const { hash, bytes } of blobs) await tx.putBlob(hash, bytes);
+          // In one order, so that two writers of the same files cannot deadlock.
+          for (const { hash, bytes } of blobs.toSorted((a, b) => a.hash.localeCompare(b.hash)))
+            await tx.putBlob(hash, bytes);
         },
-        { flush: true },
+        { flush: true, only: blobs[0]?.hash ?? "" },
       );
       return blobs.map(({ hash }) => hash);
     },

@@ -4,7 +4,7 @@ import type { ExecutionRequest } from "../domain/request.ts";
 import type { RunView } from "../domain/views.ts";
 import type { Services } from "./context.ts";
 
-/** On SQLite the queue is a table beside the journal, which workers read. */
+/** A job's payload is a row beside the journal. The store's queue, or on SQLite a sweep, brings its run to a worker. */
 export const storePublisher: QueuePublisher = { publish: (tx, job) => tx.addJob(job) };
 
 /** Planning is never queued, and neither is a start made under the incident switch. */

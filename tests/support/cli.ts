@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { databaseEnv } from "./postgres.ts";
 import { bareEnv, until } from "./reeve.ts";
 import { scratchFolder, scratchRepository } from "./scratch.ts";
 
@@ -13,7 +14,7 @@ export const BIN = join(import.meta.dirname, "../../dist/bin.js");
 export function openCli(files: Record<string, string> = { "a.txt": "one\n" }, extraEnv: Record<string, string> = {}) {
   const workspace = scratchRepository(files);
   const home = scratchFolder();
-  const env = { ...bareEnv, REEVE_HOME: home, ...extraEnv };
+  const env = { ...bareEnv, REEVE_HOME: home, ...databaseEnv(home), ...extraEnv };
 
   function launch(program: string, args: string[], more = {}) {
     const child = spawn(program, args, { cwd: workspace, env: { ...env, ...more } });

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { postgresProgram } from "./postgres.ts";
 
 /** Whether a system program works. Its suites skip without it, except in CI, where that is a failure. */
 function works(program: string, args: string[]) {
@@ -10,3 +11,4 @@ function works(program: string, args: string[]) {
 
 export const hasSandbox = works("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]);
 export const hasTerminal = works("script", ["-qec", "true", "/dev/null"]);
+export const hasPostgres = works(postgresProgram("initdb"), ["--version"]);

@@ -4,6 +4,7 @@ import { expect, onTestFinished } from "vitest";
 import { z } from "zod";
 import { createReeve, defineTool, type PlanInput, type Reeve, type ReeveOptions } from "../../src/index.ts";
 import { type Script, type ScriptedTurn, scriptedModel } from "../../src/testing.ts";
+import { databaseEnv } from "./postgres.ts";
 import { scratchFolder, scratchRepository, writeFiles } from "./scratch.ts";
 
 export const bareEnv = { PATH: process.env.PATH, HOME: process.env.HOME };
@@ -26,7 +27,7 @@ export async function openReeve({ files = { "a.txt": "one\n" }, script, config, 
     onError: (error) => errors.push(error),
     model: script && model,
     ...options,
-    env: { ...bareEnv, ...options.env },
+    env: { ...bareEnv, ...databaseEnv(home), ...options.env },
     home,
     workspace,
   });

@@ -1,17 +1,29 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
+import type { CommitOptions, RunQueue } from "../../domain/ports/store.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
 
-/** All that differs between databases. The store's queries and migrations are written once, against this. */
+/**
+ * All that differs between databases. The store's queries and migrations are written once, against this and two SQL
+ * functions: `reeve_now()`, the database's own clock, and `reeve_lease_cutoff()`, up to which leases have run out.
+ */
 export interface Dialect {
   /** For reads outside a transaction. They never see a write that is not committed. */
   reader: Database;
-  transaction<T>(work: (db: Database) => Promise<T>, options: { flush: boolean }): Promise<T>;
+  transaction<T>(work: (db: Database) => Promise<T>, options: CommitOptions): Promise<T>;
+  /** Whether transactions run side by side, and lock rows. */
+  concurrent: boolean;
   bytesType: "blob" | "bytea";
   /** Adds a primary key that counts up and never gives a number twice. */
   withCounter<Name extends string>(table: CreateTableBuilder<Name>, column: string): CreateTableBuilder<Name, string>;
   termIndex: TermIndex;
+  hasTable(db: Database, name: string): Promise<boolean>;
+  /** Makes what the dialect itself needs, before any migration. Many processes may do so at once. */
+  install?(): Promise<void>;
+  queue?: RunQueue;
+  /** Tells the queue of a run, if it has work and no holder. */
+  offerRun?(db: Database, id: string): Promise<void>;
   close(): Promise<void>;
 }
 

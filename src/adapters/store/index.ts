@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
 import type { RunWrites, Store, Transaction } from "../../domain/ports/store.ts";
 import { agentStore } from "./agents.ts";
 import { auditStore } from "./audit.ts";
@@ -34,23 +35,40 @@ function readsAndFeatures(db: Database, dialect: Dialect): Omit<Transaction, key
   };
 }
 
-export async function openStore(home: string): Promise<Store> {
-  const dialect = openSqlite(join(home, "reeve.db"));
+/** The database, migrated: Postgres at `databaseUrl`, or with none SQLite under `home`. */
+export async function openDialect(home: string, databaseUrl?: string): Promise<Dialect> {
+  const dialect = databaseUrl
+    ? (await import("./postgres.ts")).openPostgres(databaseUrl)
+    : openSqlite(join(home, "reeve.db"));
   try {
     await migrate(dialect);
+    return dialect;
   } catch (error) {
     await dialect.close();
     throw error;
   }
+}
+
+export async function openStore(home: string, databaseUrl?: string): Promise<Store> {
+  const dialect = await openDialect(home, databaseUrl);
   const transactions = new WeakMap<Database, Transaction>();
   const over = (db: Database): Transaction => {
-    const tx = transactions.get(db) ?? { ...readsAndFeatures(db, dialect), ...writes(db) };
+    const tx = transactions.get(db) ?? { ...readsAndFeatures(db, dialect), ...writes(db, dialect) };
     transactions.set(db, tx);
     return tx;
   };
   return {
     read: readsAndFeatures(dialect.reader, dialect),
+    concurrent: dialect.concurrent,
+    queue: dialect.queue,
     transaction: (work, options) => dialect.transaction((db) => work(over(db)), options),
     close: dialect.close,
   };
+}
+
+/** The password of a URL that `openStore` has accepted, as written and as meant. */
+export function passwordsIn(databaseUrl: string | undefined): string[] {
+  if (!databaseUrl) return [];
+  const { password, searchParams } = new URL(databaseUrl);
+  return [password, percentDecode(password), ...searchParams.getAll("password")];
 }

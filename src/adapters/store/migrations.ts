@@ -59,6 +59,7 @@ async function createRuns(db: Database, dialect: Dialect): Promise<void> {
   await sql`create index runs_by_project on runs (project_id, created_at, id)`.execute(db);
   // Partial, so that finished and waiting runs add nothing to what a sweep or a start has to read.
   await sql`create index runs_to_drive on runs (priority, created_at) where runnable = 1`.execute(db);
+  await sql`create index runs_held on runs (lease_owner) where lease_owner is not null`.execute(db);
   await sql`create unique index runs_by_key on runs (org_id, idempotency_key) where idempotency_key is not null`.execute(
     db,
   );
@@ -116,9 +117,8 @@ const MIGRATIONS: readonly Migration[] = [
   },
 ];
 
-async function versionOf(db: Database): Promise<number> {
-  const tables = await db.introspection.getTables();
-  if (!tables.some(({ name }) => name === "migrations")) return 0;
+async function versionOf(db: Database, dialect: Dialect): Promise<number> {
+  if (!(await dialect.hasTable(db, "migrations"))) return 0;
   const latest = await db
     .selectFrom("migrations")
     .select("version")
@@ -135,7 +135,8 @@ async function versionOf(db: Database): Promise<number> {
 
 /** All in one transaction, which also keeps two processes from migrating at once. */
 export async function migrate(dialect: Dialect): Promise<void> {
-  if ((await versionOf(dialect.reader)) === MIGRATIONS.length) return;
+  if ((await versionOf(dialect.reader, dialect)) === MIGRATIONS.length) return;
+  await dialect.install?.();
   const apply = async (db: Database): Promise<void> => {
     await db.schema
       .createTable("migrations")
@@ -143,7 +144,7 @@ export async function migrate(dialect: Dialect): Promise<void> {
       .addColumn("version", "integer", key)
       .addColumn("applied_at", "bigint", required)
       .execute();
-    const from = await versionOf(db);
+    const from = await versionOf(db, dialect);
     for (const [index, migration] of MIGRATIONS.entries()) {
       if (index < from) continue;
       await migration(db, dialect);

@@ -3,6 +3,7 @@ import { isActive, RUN_STATUSES } from "../../domain/execution-control.ts";
 import type { InboxEntry } from "../../domain/inbox.ts";
 import type { ListQuery, RunReads, StoredSignal } from "../../domain/ports/store.ts";
 import type { Database } from "./dialect.ts";
+import { fromNow, leaseIsOver } from "./leases.ts";
 import { prepared } from "./prepared.ts";
 
 const MAX_SWEPT = 1000;
@@ -12,7 +13,10 @@ const selectHead = prepared((db, { id }: { id: string }) =>
 );
 
 const selectRun = prepared((db, { id }: { id: string }) =>
-  db.selectFrom("runs").select(["summary", "needs", "runnable", "lease_until"]).where("id", "=", id),
+  db
+    .selectFrom("runs")
+    .select(["summary", "needs", "runnable", "lease_until", sql<number>`reeve_lease_cutoff()`.as("cutoff")])
+    .where("id", "=", id),
 );
 
 const selectSignals = prepared((db, { runId }: { runId: string }) =>
@@ -27,13 +31,13 @@ const selectHeldSignals = prepared((db, { owner }: { owner: string }) =>
     .orderBy("id"),
 );
 
-const selectUnattended = prepared((db, { now }: { now: number }) =>
+const selectUnattended = prepared((db, { distance }: { distance: number }) =>
   db
     .selectFrom("runs")
     .select(["id", "needs"])
     // A literal, so that the partial index applies.
     .where("runnable", "=", sql.lit(1))
-    .where("lease_until", "<=", now)
+    .where(leaseIsOver(distance))
     .orderBy("priority")
     .orderBy("created_at")
     .limit(MAX_SWEPT),
@@ -106,7 +110,7 @@ export function reads(db: Database): RunReads {
         summary: JSON.parse(row.summary),
         needs: JSON.parse(row.needs),
         runnable: row.runnable === 1,
-        leaseUntil: row.lease_until,
+        leaseUntil: row.lease_until && row.lease_until - row.cutoff + Date.now(),
       };
     },
 
@@ -135,7 +139,10 @@ export function reads(db: Database): RunReads {
     },
 
     async unattendedRuns(now) {
-      return (await selectUnattended(db, { now })).rows.map(({ id, needs }) => ({ id, needs: JSON.parse(needs) }));
+      return (await selectUnattended(db, { distance: fromNow(now) })).rows.map(({ id, needs }) => ({
+        id,
+        needs: JSON.parse(needs),
+      }));
     },
 
     signalsFor: async (runId) => (await selectSignals(db, { runId })).rows.map(toSignal),

@@ -48,6 +48,7 @@ function connect(file: string): Sqlite.Database {
   }
   try {
     const connection = new (loadSqlite())(file, { timeout: BUSY_TIMEOUT_MS });
+    for (const name of ["reeve_now", "reeve_lease_cutoff"]) connection.function(name, () => BigInt(Date.now()));
     // Switching a new file to WAL does not wait for another process that is doing the same.
     for (const deadline = Date.now() + OPEN_TIMEOUT_MS; ; ) {
       try {
@@ -142,6 +143,8 @@ export function openSqlite(file: string): Dialect {
       return next;
     },
 
+    concurrent: false,
+    hasTable: async (db, table) => (await db.introspection.getTables()).some(({ name }) => name === table),
     bytesType: "blob",
     withCounter: (table, column) =>
       table.addColumn(column, "integer", (counter) => counter.primaryKey().autoIncrement()),

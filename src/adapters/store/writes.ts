@@ -1,7 +1,9 @@
 import { type Insertable, sql } from "kysely";
+import { present } from "../../domain/errors.ts";
 import { PRIORITIES } from "../../domain/items.ts";
 import type { RunWrites } from "../../domain/ports/store.ts";
-import type { Database } from "./dialect.ts";
+import type { Database, Dialect } from "./dialect.ts";
+import { fromNow, leaseEnd, leaseIsOver } from "./leases.ts";
 import { prepared } from "./prepared.ts";
 import type { Tables } from "./tables.ts";
 
@@ -15,17 +17,28 @@ const insertStream = prepared((db, { id, org_id, project_id, seq, hash, epoch }:
 );
 
 // The fence: a process that was taken over has an old epoch, and one that missed a commit has an old sequence.
-const moveHead = prepared((db, to: { id: string; epoch: number; from: number; seq: number; hash: string }) =>
-  db
-    .updateTable("streams")
-    .set({ seq: to.seq, hash: to.hash })
-    .where("id", "=", to.id)
-    .where("epoch", "=", to.epoch)
-    .where("seq", "=", to.from),
+// The hash tells apart two histories of one length, when a server's crash has lost commits that were not flushed.
+const moveHead = prepared(
+  (db, to: { id: string; epoch: number; from: number; fromHash: string; seq: number; hash: string }) =>
+    db
+      .updateTable("streams")
+      .set({ seq: to.seq, hash: to.hash })
+      .where("id", "=", to.id)
+      .where("epoch", "=", to.epoch)
+      .where("seq", "=", to.from)
+      .where("hash", "=", to.fromHash),
 );
 
-const insertEvent = prepared((db, { stream, seq, at, type, trust, body, blob, hash }: Row<"events">) =>
-  db.insertInto("events").values({ stream, seq, at, type, trust, body, blob, hash }),
+const EVENT_COLUMNS = ["stream", "seq", "at", "type", "trust", "body", "blob", "hash"] as const;
+const MAX_EVENTS_AT_ONCE = 16;
+
+/** One statement for each number of rows. It takes their values as one list. */
+const insertEvents = Array.from({ length: MAX_EVENTS_AT_ONCE + 1 }, (_, count) =>
+  prepared((db, values: unknown[]) => {
+    const row = (index: number) => sql.join(EVENT_COLUMNS.map((_, at) => values[index * EVENT_COLUMNS.length + at]));
+    const rows = sql.join(Array.from({ length: count }, (_, index) => sql`(${row(index)})`));
+    return { compile: () => sql`insert into events (${sql.raw(EVENT_COLUMNS.join())}) values ${rows}`.compile(db) };
+  }),
 );
 
 const insertBlob = prepared((db, { hash, bytes }: Row<"blobs">) =>
@@ -35,9 +48,10 @@ const insertBlob = prepared((db, { hash, bytes }: Row<"blobs">) =>
     .onConflict((conflict) => conflict.doNothing()),
 );
 
-const insertRun = prepared((db, run: Omit<Row<"runs">, "runnable">) => {
+const insertRun = prepared((db, run: Omit<Row<"runs">, "runnable" | "lease_until"> & { leaseMs: number | null }) => {
   const { id, org_id, project_id, status, work_item_id, idempotency_key, fingerprint, created_at } = run;
-  const { lease_owner, lease_until, needs, summary, priority } = run;
+  const { lease_owner, needs, summary, priority } = run;
+  const lease_until = sql<number>`coalesce(reeve_now() + ${run.leaseMs}, 0)`;
   const identity = { id, org_id, project_id, status, work_item_id, idempotency_key, fingerprint, created_at };
   return db.insertInto("runs").values({ ...identity, runnable: 1, priority, lease_owner, lease_until, needs, summary });
 });
@@ -46,19 +60,19 @@ const updateRun = prepared((db, { id, status, summary }: Pick<Row<"runs">, "id" 
   db.updateTable("runs").set({ status, summary }).where("id", "=", id),
 );
 
-// A signal that came while the driver was letting go must not be left unread.
-const releaseRun = prepared((db, { id, moreToDo }: { id: string; moreToDo: number }) =>
-  db
-    .updateTable("runs")
-    .set({
-      lease_owner: null,
-      lease_until: 0,
-      runnable: sql`case when exists (select 1 from signals where run_id = ${id}) then 1 else ${moreToDo} end`,
-    })
-    .where("id", "=", id),
+const releaseRun = prepared((db, { id, runnable }: { id: string; runnable: number }) =>
+  db.updateTable("runs").set({ lease_owner: null, lease_until: 0, runnable }).where("id", "=", id),
 );
 
-export function writes(db: Database): RunWrites {
+const wakeIfSignalled = prepared((db, { id }: { id: string }) =>
+  db
+    .updateTable("runs")
+    .set({ runnable: 1 })
+    .where("id", "=", id)
+    .where(sql<boolean>`exists (select 1 from signals where run_id = ${id})`),
+);
+
+export function writes(db: Database, { concurrent, offerRun }: Dialect): RunWrites {
   return {
     async isolate(work) {
       await savepoint(db, {});
@@ -79,11 +93,30 @@ export function writes(db: Database): RunWrites {
     async append(from, records) {
       const { stream, epoch } = from;
       const last = records.at(-1) ?? from;
-      const moved = await moveHead(db, { id: stream, epoch, from: from.seq, seq: last.seq, hash: last.hash });
+      const moved = await moveHead(db, {
+        id: stream,
+        epoch,
+        from: from.seq,
+        fromHash: from.hash,
+        seq: last.seq,
+        hash: last.hash,
+      });
       if (moved.numAffectedRows !== 1n) return false;
-      for (const { seq, at, type, trust, body, blob, hash } of records) {
-        if (blob) await insertBlob(db, blob);
-        await insertEvent(db, { stream, seq, at, type, trust, body, blob: blob?.hash ?? null, hash });
+      for (const { blob } of records) if (blob) await insertBlob(db, blob);
+      for (let first = 0; first < records.length; first += MAX_EVENTS_AT_ONCE) {
+        const rows = records
+          .slice(first, first + MAX_EVENTS_AT_ONCE)
+          .map(({ seq, at, type, trust, body, blob, hash }) => [
+            stream,
+            seq,
+            at,
+            type,
+            trust,
+            body,
+            blob?.hash ?? null,
+            hash,
+          ]);
+        await present(insertEvents[rows.length], "the statement")(db, rows.flat());
       }
       return true;
     },
@@ -104,10 +137,11 @@ export function writes(db: Database): RunWrites {
         created_at: summary.createdAt,
         priority: PRIORITIES.indexOf(priority),
         lease_owner: lease?.owner ?? null,
-        lease_until: lease?.until ?? 0,
+        leaseMs: lease ? fromNow(lease.until) : null,
         needs: JSON.stringify(needs),
         summary: JSON.stringify(summary),
       });
+      if (!lease) await offerRun?.(db, summary.id);
     },
 
     async addJob(job) {
@@ -138,12 +172,13 @@ export function writes(db: Database): RunWrites {
         .selectFrom("runs")
         .select("lease_owner")
         .where("id", "=", id)
-        .where("lease_until", "<=", now)
+        .where(leaseIsOver(fromNow(now)))
+        .$if(concurrent, (query) => query.forUpdate())
         .executeTakeFirst();
       if (!free) return undefined;
       await db
         .updateTable("runs")
-        .set({ lease_owner: lease.owner, lease_until: lease.until })
+        .set({ lease_owner: lease.owner, lease_until: leaseEnd(fromNow(lease.until)) })
         .where("id", "=", id)
         .execute();
       await db
@@ -155,18 +190,21 @@ export function writes(db: Database): RunWrites {
     },
 
     async renewLeases(ids, { owner, until }) {
-      const renewed = await db
+      const held = db.selectFrom("runs").select("id").where("id", "in", ids).where("lease_owner", "=", owner);
+      // One locked row must not hold up the others. Nobody can claim it while it is locked, and the next beat renews it.
+      const unlocked = concurrent ? held.forUpdate().skipLocked() : held;
+      await db
         .updateTable("runs")
-        .set({ lease_until: until })
-        .where("id", "in", ids)
-        .where("lease_owner", "=", owner)
-        .returning("id")
+        .set({ lease_until: leaseEnd(fromNow(until)) })
+        .where("id", "in", unlocked)
         .execute();
-      return renewed.map(({ id }) => id);
+      return (await held.execute()).map(({ id }) => id);
     },
 
     async releaseRun(id, moreToDo) {
-      await releaseRun(db, { id, moreToDo: Number(moreToDo) });
+      await releaseRun(db, { id, runnable: Number(moreToDo) });
+      // A signal that came meanwhile must not be left unread. Only a statement begun with the row locked sees them all.
+      if (moreToDo || (await wakeIfSignalled(db, { id })).numAffectedRows) await offerRun?.(db, id);
     },
 
     async addSignal(runId, signal) {
@@ -175,6 +213,7 @@ export function writes(db: Database): RunWrites {
         .values({ run_id: runId, body: JSON.stringify(signal) })
         .execute();
       await db.updateTable("runs").set({ runnable: 1 }).where("id", "=", runId).execute();
+      await offerRun?.(db, runId);
     },
 
     async removeSignals(ids) {

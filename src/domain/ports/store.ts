@@ -55,6 +55,7 @@ export interface RunRow {
   needs: RunNeeds;
   /** Whether it has work to do or signals to read. A run that waits for a person has neither. */
   runnable: boolean;
+  /** By this machine's clock, whichever machine holds it. Zero if none does. */
   leaseUntil: number;
 }
 
@@ -162,9 +163,39 @@ export interface Transaction extends RunReads, RunWrites {
   identity: IdentityStore;
 }
 
+export interface CommitOptions {
+  /** With it, the writes are on disk when the commit resolves. Without, they survive a killed process. */
+  flush: boolean;
+  /**
+   * Unset, the work takes its turn with all other such work, so it may read, check and write. Work that is safe
+   * beside any other names the one thing that it touches, such as a run, and waits only for work on that.
+   */
+  only?: string;
+  /** For work that waits for no lock, and must not queue behind work that does. */
+  urgent?: boolean;
+}
+
+/** A process that takes up runs, as the queue sees it. */
+export interface RunTaker {
+  accepts(needs: RunNeeds): boolean;
+  /** Resolves false if the run should be offered again. */
+  take(runId: string, needs: RunNeeds): Promise<boolean>;
+  report(error: unknown): void;
+}
+
+/** Delivers each run that has work and no holder, the most urgent and then the oldest first. */
+export interface RunQueue {
+  /** `nudge` says that the taker may now accept what it did not. */
+  serve(taker: RunTaker): { nudge(): void; stop(): Promise<void> };
+}
+
 export interface Store {
   readonly read: StoreReads;
-  /** With `flush`, the writes are on disk when it resolves. Without, they survive a killed process. */
-  transaction<T>(work: (tx: Transaction) => Promise<T>, options: { flush: boolean }): Promise<T>;
+  /** Whether it is a server, on which transactions can run side by side. */
+  readonly concurrent: boolean;
+  /** Without one, workers sweep `unattendedRuns`. */
+  readonly queue?: RunQueue;
+  /** `work` may be run again after it has been rolled back, so it must change nothing but the store. */
+  transaction<T>(work: (tx: Transaction) => Promise<T>, options: CommitOptions): Promise<T>;
   close(): Promise<void>;
 }

@@ -1,0 +1,117 @@
+import { EventEmitter } from "node:events";
+import { setTimeout } from "node:timers/promises";
+import type { WorkerEvents, WorkerPool } from "graphile-worker";
+import type { Pool } from "pg";
+import { ReeveError } from "../../domain/errors.ts";
+import type { RunNeeds, RunQueue, RunTaker } from "../../domain/ports/store.ts";
+import type { Database } from "../store/dialect.ts";
+import { offerAbandoned, offerForgotten, offerRun, QUEUE_SCHEMA, type RunJob, unlockStuckJobs } from "./jobs.ts";
+
+/** Jobs come by LISTEN. This is for one whose notice was missed. */
+const POLL_MS = 1000;
+const TEND_MS = 1000;
+const TENDS_BETWEEN = { unlocks: 2, fullChecks: 60 };
+const BUSY_PAUSE_MS = 100;
+const MAX_KNOWN_NEEDS = 1000;
+
+export interface QueuePorts {
+  db: Database;
+  openPool(): Pool;
+  /** Housekeeping that some worker should do now and then. */
+  tidy(): Promise<unknown>;
+}
+
+/** Its log would repeat what Reeve reports itself, on standard output. */
+async function loadGraphile() {
+  const { Logger, runMigrations, runTaskList } = await import("graphile-worker");
+  return { runMigrations, runTaskList, shared: { schema: QUEUE_SCHEMA, logger: new Logger(() => () => {}) } };
+}
+
+export async function installQueue(pgPool: Pool): Promise<void> {
+  const { runMigrations, shared } = await loadGraphile();
+  await runMigrations({ ...shared, pgPool });
+}
+
+/** Jobs are taken one at a time and only handed over, which keeps their order and the taker's limits exact. */
+function serve({ db, openPool, tidy }: QueuePorts, taker: RunTaker): ReturnType<RunQueue["serve"]> {
+  const pgPool = openPool();
+  const stopping = new AbortController();
+  const knownNeeds = new Map<string, RunNeeds>();
+  const shutdowns = new Set<Promise<unknown>>();
+  let workers: WorkerPool | undefined;
+  let idle = false;
+
+  async function forbiddenFlags(): Promise<string[]> {
+    const refused = (): string[] => [...knownNeeds].flatMap(([flag, needs]) => (taker.accepts(needs) ? [] : flag));
+    // A full worker would otherwise read past the whole backlog for each job that is added.
+    if (idle && refused().length > 0) await setTimeout(BUSY_PAUSE_MS);
+    idle = true;
+    return refused();
+  }
+
+  async function deliver(payload: unknown): Promise<void> {
+    const job = payload as RunJob;
+    const needs: RunNeeds = JSON.parse(job.needs);
+    idle = false;
+    if (knownNeeds.size >= MAX_KNOWN_NEEDS) knownNeeds.clear();
+    knownNeeds.set(job.flag, needs);
+    if (!(await taker.take(job.id, needs))) await offerRun(db, job.id);
+  }
+
+  async function startWorkers(): Promise<void> {
+    const { runTaskList, shared } = await loadGraphile();
+    const events: WorkerEvents = new EventEmitter();
+    // Unbatched, a job that cannot be marked done is an unhandled rejection.
+    const preset = { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } };
+    const options = { ...shared, events, preset, forbiddenFlags, concurrency: 1, pollInterval: POLL_MS };
+    const started = runTaskList({ ...options, noHandleSignals: true }, { run: deliver }, pgPool);
+    workers = started;
+    // A pool does not get over every lost connection, and listens again only after a long wait, so it is replaced.
+    const retire = (): void => void (workers === started && stopWorkers());
+    events.on("worker:getJob:error", retire).on("pool:listen:error", retire).on("pool:gracefulShutdown", retire);
+    const ended: Promise<unknown> = Promise.allSettled([started.promise]).then(() => shutdowns.delete(ended));
+    shutdowns.add(ended);
+  }
+
+  function stopWorkers(): void {
+    const retired = workers;
+    workers = undefined;
+    // What a failed shutdown leaves locked is unlocked like a dead worker's.
+    queueMicrotask(() => void Promise.allSettled([retired?.gracefulShutdown()]));
+  }
+
+  async function tend(): Promise<void> {
+    for (let round = 0; !stopping.signal.aborted; round++) {
+      try {
+        if (!workers || round % TENDS_BETWEEN.fullChecks === 0) await Promise.all([offerForgotten(db), tidy()]);
+        else await offerAbandoned(db);
+        if (round % TENDS_BETWEEN.unlocks === 0) await unlockStuckJobs(db);
+        if (!workers && !stopping.signal.aborted) await startWorkers();
+      } catch (error) {
+        // While the database is away these fail, and the next round tries again.
+        if (!(error instanceof ReeveError)) taker.report(error);
+      }
+      await Promise.allSettled([setTimeout(TEND_MS, undefined, { signal: stopping.signal })]);
+    }
+  }
+
+  const tending = tend();
+  return {
+    nudge() {
+      idle = false;
+      workers?.nudge(1);
+    },
+
+    async stop() {
+      stopping.abort();
+      await tending;
+      stopWorkers();
+      await Promise.all(shutdowns);
+      await pgPool.end();
+    },
+  };
+}
+
+export function runQueue(ports: QueuePorts): RunQueue {
+  return { serve: (taker) => serve(ports, taker) };
+}

@@ -1,0 +1,10 @@
+import { type RawBuilder, sql } from "kysely";
+
+// Machines' clocks may disagree, so leases are kept by the database's. A caller's time crosses over as a distance from now.
+
+export const fromNow = (time: number): number => time - Date.now();
+
+export const leaseEnd = (distance: number): RawBuilder<number> => sql`reeve_now() + ${distance}`;
+
+export const leaseIsOver = (distance: number): RawBuilder<boolean> =>
+  sql`(lease_until = 0 or lease_until <= reeve_lease_cutoff() + ${distance})`;

@@ -1,0 +1,181 @@
+import { randomUUID } from "node:crypto";
+import {
+  type CompiledQuery,
+  type DatabaseConnection,
+  DummyDriver,
+  Kysely,
+  PostgresAdapter,
+  PostgresIntrospector,
+  type QueryResult,
+} from "kysely";
+import pg from "pg";
+import { messageOf, ReeveError } from "../../domain/errors.ts";
+import type { Database } from "./dialect.ts";
+import { fromStored, StoreCompiler, toStored } from "./postgres-sql.ts";
+import type { Tables } from "./tables.ts";
+
+const CONNECT_TIMEOUT_MS = 10_000;
+/** For a network that has gone silent. */
+const QUERY_TIMEOUT_MS = 60_000;
+const MAX_PREPARED = 1000;
+
+// The first bounds how long a frozen process keeps its locks. A stricter `synchronous_commit` than `on` is kept.
+const SESSION_SETTINGS = `
+  set idle_in_transaction_session_timeout = '3s';
+  set lock_timeout = '20s';
+  set default_transaction_isolation = 'read committed';
+  set search_path = reeve;
+  set jit = off;
+  select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
+
+const { INT8, NUMERIC, TEXT } = pg.types.builtins;
+const types = new pg.TypeOverrides();
+types.setTypeParser(INT8, Number);
+types.setTypeParser(NUMERIC, Number);
+types.setTypeParser(TEXT, fromStored);
+
+/** A failure that says nothing of the work, which may go well on another try. */
+export class Interruption extends ReeveError {}
+
+export interface Server {
+  url: string;
+  /** Names the database in messages, without the credentials. */
+  label: string;
+}
+
+export function serverAt(url: string): Server {
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  if (!parsed || !/^postgres(ql)?:$/.test(parsed.protocol)) {
+    throw new ReeveError(
+      "invalid",
+      "REEVE_DATABASE_URL is not of the form postgres://user:password@host:port/database. Percent-encode any of / ? # in the password.",
+    );
+  }
+  return { url, label: `The Postgres database at ${parsed.host}${parsed.pathname}` };
+}
+
+function explained(error: unknown, { label }: Server): unknown {
+  const code = error instanceof pg.DatabaseError ? (error.code ?? "") : "08";
+  const message = `${label} cannot be used: ${messageOf(error)}.`;
+  // A lost connection, a shutdown, a session ended for idling, a deadlock.
+  if (/^(08|57P|25P03|40)/.test(code)) return new Interruption("failed", message, { cause: error });
+  // Resources, locks, time limits, the system, a standby, privileges, damage.
+  if (/^(53|55|57|58|25006|42501|XX)/.test(code)) return new ReeveError("failed", message, { cause: error });
+  if (code === "54000") return new ReeveError("invalid", `A name or key is too long to store: ${messageOf(error)}.`);
+  return error;
+}
+
+export type Statement = Pick<CompiledQuery, "sql" | "parameters">;
+export type Run = <Row>(statement: Statement) => Promise<QueryResult<Row>>;
+
+export function kyselyOver(run: Run): Database {
+  const connection: DatabaseConnection = {
+    executeQuery: run,
+    async *streamQuery(query) {
+      yield await run(query);
+    },
+  };
+  return new Kysely<Tables>({
+    dialect: {
+      createAdapter: () => new PostgresAdapter(),
+      createDriver: () => Object.assign(new DummyDriver(), { acquireConnection: async () => connection }),
+      createIntrospector: (db) => new PostgresIntrospector(db),
+      createQueryCompiler: () => new StoreCompiler(),
+    },
+  });
+}
+
+/** One connection. After an interruption it refuses everything, so work that catches errors cannot go on regardless. */
+export interface Session {
+  id: string;
+  db: Database;
+  run: Run;
+  /** Several statements with no parameters, in one round trip. */
+  script(text: string): Promise<void>;
+  interruption?: Interruption;
+}
+
+function sessionOn(client: pg.PoolClient, server: Server): Session {
+  const names = new Map<string, string>();
+  async function send(query: pg.QueryConfig): Promise<pg.QueryResult> {
+    if (session.interruption) throw session.interruption;
+    try {
+      return await client.query(query);
+    } catch (cause) {
+      const error = explained(cause, server);
+      if (error instanceof Interruption) session.interruption = error;
+      throw error;
+    }
+  }
+  const run: Run = async ({ sql: text, parameters }) => {
+    if (parameters.length > 0 && names.size < MAX_PREPARED && !names.has(text)) names.set(text, `s${names.size}`);
+    const { rows, rowCount } = await send({ text, name: names.get(text), values: parameters.map(toStored) });
+    return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
+  };
+  const session: Session = {
+    id: randomUUID(),
+    db: kyselyOver(run),
+    run,
+    script: async (text) => void (await send({ text })),
+  };
+  return session;
+}
+
+/** Its connections' errors reach whoever uses them next, and never end the process. */
+export function createPool({ url }: Server, max: number, config: pg.PoolConfig = {}): pg.Pool {
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: "reeve",
+    max,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
+    keepAlive: true,
+    allowExitOnIdle: true,
+    ...config,
+  });
+  const leaveToNextQuery = (): void => {};
+  return pool.on("error", leaveToNextQuery).on("connect", (client) => client.on("error", leaveToNextQuery));
+}
+
+export interface Sessions {
+  use<T>(work: (session: Session) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+export function openSessions(server: Server, max: number): Sessions {
+  const pool = createPool(server, max, { types });
+  const sessions = new WeakMap<pg.PoolClient, Session>();
+  const busy = new Set<Promise<unknown>>();
+  let closed = false;
+
+  async function use<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    if (closed) throw new ReeveError("failed", "This Reeve instance has been closed.");
+    const client = await pool.connect().catch((error: NodeJS.ErrnoException) => {
+      const cause = messageOf(error) || error.code;
+      throw new ReeveError("failed", `${server.label} cannot be reached: ${cause}. Check REEVE_DATABASE_URL.`);
+    });
+    const session = sessions.get(client) ?? sessionOn(client, server);
+    try {
+      if (!sessions.has(client)) await session.script(SESSION_SETTINGS);
+      sessions.set(client, session);
+      return await work(session);
+    } finally {
+      client.release(session.interruption);
+    }
+  }
+
+  return {
+    use(work) {
+      const using = use(work).finally(() => busy.delete(using));
+      busy.add(using);
+      return using;
+    },
+
+    async close() {
+      closed = true;
+      // A pool that is ending never serves those who still wait for a connection.
+      await Promise.allSettled(busy);
+      await pool.end();
+    },
+  };
+}

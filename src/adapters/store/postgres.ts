@@ -1,0 +1,69 @@
+import { sql } from "kysely";
+import { ReeveError } from "../../domain/errors.ts";
+import { installQueue, runQueue } from "../queue/graphile.ts";
+import { offerRun } from "../queue/jobs.ts";
+import type { Database, Dialect } from "./dialect.ts";
+import { createPool, kyselyOver, openSessions, type Server, type Sessions, serverAt } from "./postgres-pool.ts";
+import { textSearchIndex } from "./postgres-terms.ts";
+import { LAST_COMMITS, LOCKS, retried, transact } from "./postgres-transaction.ts";
+
+const CONNECTIONS = { writing: 6, reading: 4, queue: 3 };
+
+// A lease is honoured for 2 s more, which covers a wait for a frozen process's locks. After a restart none has
+// run out until every live process has had time to renew its own.
+const CLOCKS = `
+  create or replace function reeve_now() returns bigint language sql stable
+    as 'select (extract(epoch from statement_timestamp()) * 1000)::bigint';
+  create or replace function reeve_lease_cutoff() returns bigint language sql stable
+    as 'select case when statement_timestamp() < pg_postmaster_start_time() + interval ''5 s''
+      then 0 else reeve.reeve_now() - 2000 end'`;
+
+async function install(sessions: Sessions, server: Server): Promise<void> {
+  await sessions.use(async ({ db, script }) => {
+    const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(db);
+    const encoding = rows[0]?.server_encoding;
+    if (encoding !== "UTF8")
+      throw new ReeveError("invalid", `${server.label} has the encoding ${encoding}. Reeve needs one made with UTF8.`);
+    await script(`select pg_advisory_lock(${LOCKS.setup}, 0)`);
+    const pool = createPool(server, CONNECTIONS.queue);
+    try {
+      await script(`create schema if not exists reeve; ${LAST_COMMITS}; ${CLOCKS}`);
+      await installQueue(pool);
+    } finally {
+      await pool.end();
+      await script(`select pg_advisory_unlock(${LOCKS.setup}, 0)`);
+    }
+  });
+}
+
+async function hasTable(db: Database, name: string): Promise<boolean> {
+  const found = await sql`select 1 from pg_tables where schemaname = 'reeve' and tablename = ${name}`.execute(db);
+  return found.rows.length > 0;
+}
+
+/** Reeve's tables are in the schema `reeve`, and Graphile Worker's in `reeve_queue`. Nothing connects until first use. */
+export function openPostgres(url: string): Dialect {
+  const server = serverAt(url);
+  const writing = openSessions(server, CONNECTIONS.writing);
+  const reading = openSessions(server, CONNECTIONS.reading);
+  const reader = kyselyOver((statement) => retried(() => reading.use(({ run }) => run(statement))));
+
+  return {
+    reader,
+    // Reads wait for no lock, so their connections are never all stuck.
+    transaction: (work, options) => transact(options.urgent ? reading : writing, server, work, options),
+    concurrent: true,
+    bytesType: "bytea",
+    withCounter: (table, column) => table.addColumn(column, "bigserial", (counter) => counter.primaryKey()),
+    termIndex: textSearchIndex,
+    hasTable,
+    install: () => install(writing, server),
+    offerRun,
+    queue: runQueue({
+      db: reader,
+      openPool: () => createPool(server, CONNECTIONS.queue),
+      tidy: () => sql`delete from last_commits where at < now() - interval '1 day'`.execute(reader),
+    }),
+    close: async () => void (await Promise.all([writing.close(), reading.close()])),
+  };
+}

@@ -12,11 +12,11 @@ async function openLocal(options?: ReeveOptions): Promise<Reeve> {
 }
 
 async function openRemote(url: string): Promise<Reeve> {
-  const [{ connect }, { userFiles }] = await Promise.all([
+  const [{ connect }, { readText, userFiles }] = await Promise.all([
     import("./surfaces/remote/client.ts"),
     import("./adapters/settings/documents.ts"),
   ]);
-  const remote = connect({ url, token: process.env.REEVE_TOKEN, files: userFiles(process.cwd()) });
+  const remote = connect({ url, token: process.env.REEVE_TOKEN, files: { ...userFiles(process.cwd()), readText } });
   // A receipt is checked offline, against the keys that this machine trusts.
   remote.system.verify = async (input) => {
     const local = await openLocal();

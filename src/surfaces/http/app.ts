@@ -1,9 +1,11 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import type { Services } from "../../services/context.ts";
+import { handleMcpRequest } from "../mcp/http.ts";
 import { consoleFiles } from "./console-files.ts";
 import { addressOf, bearerOf, bearerOrSessionOf, type Credential, type Exchange } from "./credentials.ts";
-import { BURST_SECONDS, REQUESTS_PER_SECOND, rateLimit } from "./limits.ts";
+import { readJsonText } from "./input.ts";
+import { BURST_SECONDS, MAX_BODY_BYTES, REQUESTS_PER_SECOND, rateLimit } from "./limits.ts";
 import { openApiDocument } from "./openapi.ts";
 import { originCheck } from "./origins.ts";
 import { HttpError, problemResponse, wrongMethod } from "./problems.ts";
@@ -38,6 +40,13 @@ export function createApp(services: Services, streams: Streams, options: AppOpti
     return credential;
   }
 
+  async function mcp(exchange: Exchange): Promise<Response> {
+    const { principal } = await admit(exchange, bearerOf);
+    const { url, method, headers, signal } = exchange.req.raw;
+    const body = method === "POST" ? await readJsonText(exchange.env.incoming, MAX_BODY_BYTES) : undefined;
+    return handleMcpRequest(services, principal, new Request(url, { method, headers, signal, body }));
+  }
+
   async function readiness(): Promise<Response> {
     await services.store.read.run("").catch((error) => {
       services.report(error);
@@ -56,6 +65,7 @@ export function createApp(services: Services, streams: Streams, options: AppOpti
     .get("/readyz", readiness)
     .route("/v1/session", sessionRoutes(services, publicUrl))
     .all("/v1/*", async (exchange) => rest(exchange, await admit(exchange)))
+    .all("/mcp", mcp)
     .get("/openapi.json", async (exchange) => {
       await admit(exchange);
       openApi ??= openApiDocument();

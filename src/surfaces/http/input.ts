@@ -25,7 +25,7 @@ export function schemaOf(action: Action): InputSchema {
   return schema;
 }
 
-export async function readBody(incoming: IncomingMessage, maxBytes: number): Promise<Buffer<ArrayBuffer>> {
+async function readBody(incoming: IncomingMessage, maxBytes: number): Promise<Buffer> {
   const tooLarge = (): HttpError => new HttpError(413, "invalid", `The body is over the limit of ${maxBytes} bytes.`);
   if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge();
   const chunks: Buffer[] = [];
@@ -44,7 +44,7 @@ export async function readBody(incoming: IncomingMessage, maxBytes: number): Pro
 }
 
 /** Looks at the text, so that a body of millions of brackets is refused before anything is built from it. */
-function refuseDeepNesting(text: string, subject: string): void {
+function refuseDeepNesting(text: string): void {
   let depth = 0;
   let quoted = false;
   for (let at = 0; at < text.length; at++) {
@@ -53,12 +53,11 @@ function refuseDeepNesting(text: string, subject: string): void {
     else if (quoted) at += Number(character === "\\");
     else if (character === "]" || character === "}") depth--;
     else if ((character === "[" || character === "{") && ++depth > MAX_NESTING)
-      throw new ReeveError("invalid", `${subject} is nested more than ${MAX_NESTING} deep.`);
+      throw new ReeveError("invalid", `The body is nested more than ${MAX_NESTING} deep.`);
   }
 }
 
 function parseJson(text: string, subject: string): unknown {
-  refuseDeepNesting(text, subject);
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -74,16 +73,23 @@ function textOf(body: Buffer): string {
   }
 }
 
-/** No body means no input. */
-export async function readJson(incoming: IncomingMessage, maxBytes: number): Promise<JsonObject> {
+/** The body within the limits, not yet parsed. */
+export async function readJsonText(incoming: IncomingMessage, maxBytes: number): Promise<string> {
   const body = await readBody(incoming, maxBytes);
-  if (body.length === 0) return {};
+  if (body.length === 0) return "";
   const { "content-type": type = "", "content-encoding": encoding = "identity" } = incoming.headers;
   if (!/^application\/json\s*(;|$)/i.test(type))
     throw new HttpError(415, "invalid", `The body's Content-Type is "${type}". Send application/json.`);
   if (encoding !== "identity")
     throw new HttpError(415, "invalid", `The body's Content-Encoding is "${encoding}". Send it uncompressed.`);
-  const value = parseJson(textOf(body), "The body");
+  const text = textOf(body);
+  refuseDeepNesting(text);
+  return text;
+}
+
+/** No body means no input. */
+export async function readJson(incoming: IncomingMessage, maxBytes: number): Promise<JsonObject> {
+  const value = parseJson((await readJsonText(incoming, maxBytes)) || "{}", "The body");
   if (!isJsonObject(value)) throw new ReeveError("invalid", "The body must be a JSON object.");
   return value;
 }

@@ -1,5 +1,6 @@
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { ReeveError } from "../../domain/errors.ts";
+import { canonicalJson } from "../../domain/json.ts";
 import type { Principal } from "../../domain/request.ts";
 import { invoke } from "../../services/actions/action.ts";
 import type { Caller, Services } from "../../services/context.ts";
@@ -67,9 +68,14 @@ export function restHandler(
     const call = (given = input): Promise<unknown> => invoke({ ...services, ...caller }, name, action, given);
 
     if (answer === "stream") {
-      streams.admit(credential);
-      const updates = await call({ ...input, ...resumption(exchange) });
-      await streams.send(exchange.env.outgoing, credential, updates as AsyncIterable<object>);
+      const { after, ...subject } = { ...input, ...resumption(exchange) };
+      // A run's journal is the same for all who may see it. Any other stream may depend on who reads.
+      const audience = route.group === "runs" ? "" : credential.secret;
+      await streams.send(exchange.env.outgoing, credential, {
+        topic: canonicalJson([name, subject, audience]),
+        after,
+        open: (from) => call({ ...subject, after: from }) as Promise<AsyncIterable<object>>,
+      });
       return RESPONSE_ALREADY_SENT;
     }
     if (answer === "bytes") return fileResponse((await call()) as FileResult);

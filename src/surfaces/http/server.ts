@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Services } from "../../services/context.ts";
@@ -14,6 +15,7 @@ import { createStreams } from "./streams.ts";
 
 /** How long requests that are under way get to finish when the server closes. */
 const GRACE_MS = 3000;
+const POLL_MS = 10;
 /** Longer than the minute for which proxies usually keep a connection. */
 const KEEP_ALIVE_MS = 65_000;
 
@@ -44,12 +46,19 @@ async function listen(server: Server, host: string, port: number): Promise<strin
   return `http://${isWildcard(host) ? "127.0.0.1" : bracketed(host)}:${(server.address() as AddressInfo).port}`;
 }
 
-async function stop(server: Server): Promise<void> {
-  const sweep = setInterval(() => server.closeIdleConnections(), 20);
-  const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
-  await once(server.close(), "close");
-  clearInterval(sweep);
-  clearTimeout(deadline);
+/** It counts requests itself, since Node does not take a connection that has never sent one for idle. */
+function stopper(server: Server): () => Promise<void> {
+  let underWay = 0;
+  server.on("request", (_, outgoing) => {
+    underWay++;
+    outgoing.once("close", () => underWay--);
+  });
+  return async () => {
+    const stopped = once(server.close(), "close");
+    for (let waited = 0; underWay > 0 && waited < GRACE_MS; waited += POLL_MS) await sleep(POLL_MS);
+    server.closeAllConnections();
+    await stopped;
+  };
 }
 
 /** Takes the port before it opens the instance, so that a server which cannot start takes up no run. */
@@ -59,7 +68,7 @@ export async function openServer(
 ): Promise<RunningServer> {
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
   const url = await listen(server, options.host, options.port);
-  const closers = [() => stop(server)];
+  const closers = [stopper(server)];
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => (closed ??= closers.reduce((done, next) => done.finally(next), Promise.resolve()));
 

@@ -2,14 +2,22 @@ import type { ServerResponse } from "node:http";
 import { canonicalJson } from "../../domain/json.ts";
 import type { Services } from "../../services/context.ts";
 import type { Credential } from "./credentials.ts";
+import { createFeeds, leaveFeed, type Reader } from "./feeds.ts";
 import { MAX_STREAMS_PER_PERSON } from "./limits.ts";
 import { HttpError, problemOf } from "./problems.ts";
 
 const HEARTBEAT_MS = 15_000;
 const REVIEW_MS = 1000;
-/** What comes within this time shares one write, so that many readers of a busy run cost few system calls. */
-const GATHER_MS = 20;
-const MAX_GATHERED_CHARS = 64 * 1024;
+/** A client with this much unread gets no more until it has read it, and then catches up from the journal. */
+const MAX_UNREAD_BYTES = 1024 * 1024;
+
+export interface StreamSource {
+  /** The same for sources that give the same updates. */
+  topic: string;
+  after: unknown;
+  /** Calls the action, which decides whether this caller may follow. */
+  open(after: unknown): Promise<AsyncIterable<object>>;
+}
 
 interface OpenStream {
   credential: Credential;
@@ -19,10 +27,8 @@ interface OpenStream {
 }
 
 export interface Streams {
-  /** Refuses a person who has too many open. */
-  admit(credential: Credential): void;
   /** Sends updates as server-sent events, until they end, the client leaves or its credential no longer holds. */
-  send(outgoing: ServerResponse, credential: Credential, updates: AsyncIterable<object>): Promise<void>;
+  send(outgoing: ServerResponse, credential: Credential, source: StreamSource): Promise<void>;
   close(): void;
 }
 
@@ -31,6 +37,7 @@ const named = (event: string, data: unknown): string => `event: ${event}\ndata: 
 
 export function createStreams(services: Services): Streams {
   const open = new Set<OpenStream>();
+  const startFeed = createFeeds(services.report);
   const counts = new Map<string, number>();
   const count = (credential: Credential, change: number): void =>
     void counts.set(personOf(credential), (counts.get(personOf(credential)) ?? 0) + change);
@@ -56,56 +63,45 @@ export function createStreams(services: Services): Streams {
 
   const timers = [setInterval(review, REVIEW_MS).unref(), setInterval(beatAll, HEARTBEAT_MS).unref()];
 
-  async function send(outgoing: ServerResponse, credential: Credential, updates: AsyncIterable<object>): Promise<void> {
-    const iterator = updates[Symbol.asyncIterator]();
-    let gathered = "";
-    let gathering: NodeJS.Timeout | undefined;
-    let drained = (): void => {};
-
-    function flush(): void {
-      clearTimeout(gathering);
-      gathering = undefined;
-      outgoing.write(gathered);
-      gathered = "";
+  async function send(outgoing: ServerResponse, credential: Credential, source: StreamSource): Promise<void> {
+    if ((counts.get(personOf(credential)) ?? 0) >= MAX_STREAMS_PER_PERSON) {
+      const message = `You have ${MAX_STREAMS_PER_PERSON} streams open, which is the limit. Close one.`;
+      throw new HttpError(429, "failed", message, { "Retry-After": "5" });
     }
+    const updates = await source.open(source.after);
 
     function stop(last = ""): void {
+      leaveFeed(reader);
       if (!open.delete(stream)) return;
       count(credential, -1);
-      clearTimeout(gathering);
-      outgoing.end(gathered + last);
-      drained();
-      iterator.return?.().catch(services.report);
+      outgoing.end(last);
+    }
+
+    function follow(from: AsyncIterable<object>, after: number): void {
+      void startFeed(source.topic, from, after, reader);
+      if (outgoing.destroyed || !open.has(stream)) stop();
     }
 
     const stream = { credential, stop, beat: () => outgoing.writableNeedDrain || outgoing.write(": heartbeat\n\n") };
+    const reader: Reader = {
+      take(bytes, position) {
+        if (outgoing.write(bytes) || outgoing.writableLength < MAX_UNREAD_BYTES) return;
+        leaveFeed(reader);
+        outgoing.once("drain", () => source.open(position).then((rest) => follow(rest, position), reader.fail));
+      },
+      end: () => stop(named("end", {})),
+      fail: (error) => stop(failure(error)),
+    };
     open.add(stream);
     count(credential, 1);
-    if (outgoing.destroyed) return stop();
-    outgoing.once("close", () => stop()).on("drain", () => drained());
+    outgoing.once("close", () => stop());
     outgoing.writeHead(200, { "Content-Type": "text/event-stream; charset=utf-8", "X-Accel-Buffering": "no" });
     outgoing.write("retry: 1000\n\n");
-    try {
-      for (let next = await iterator.next(); !next.done && open.has(stream); next = await iterator.next()) {
-        const { value } = next;
-        gathered += `${"seq" in value ? `id: ${value.seq}\n` : ""}data: ${JSON.stringify(value)}\n\n`;
-        if (gathered.length > MAX_GATHERED_CHARS) flush();
-        else gathering ??= setTimeout(flush, GATHER_MS);
-        if (outgoing.writableNeedDrain) await new Promise<void>((resolve) => (drained = resolve));
-      }
-      stop(named("end", {}));
-    } catch (error) {
-      if (open.has(stream)) stop(failure(error));
-    }
+    follow(updates, Number(source.after ?? 0));
   }
 
   return {
     send,
-    admit(credential) {
-      if ((counts.get(personOf(credential)) ?? 0) < MAX_STREAMS_PER_PERSON) return;
-      const message = `You have ${MAX_STREAMS_PER_PERSON} streams open, which is the limit. Close one.`;
-      throw new HttpError(429, "failed", message, { "Retry-After": "5" });
-    },
     close() {
       for (const timer of timers) clearInterval(timer);
       for (const { stop } of [...open]) stop();

@@ -1,7 +1,6 @@
-import type { DocumentFiles } from "../../domain/ports/files.ts";
 import { actions } from "../../services/catalogue.ts";
 import type { Reeve } from "../../services/instance.ts";
-import { withOwnFiles } from "./own-files.ts";
+import { type OwnFiles, withOwnFiles } from "./own-files.ts";
 import { createTransport } from "./transport.ts";
 import { watch } from "./watch.ts";
 
@@ -11,7 +10,7 @@ export interface Connection {
   /** What the server records as the requests' surface. As `mcp`, the client can decide nothing. */
   surface?: "cli" | "mcp";
   /** This machine's files, for the inputs that name one. Without them, such inputs are refused. */
-  files?: DocumentFiles;
+  files?: OwnFiles;
 }
 
 /** The catalogue as functions that a server carries out. Nothing is sent until one is called. */

@@ -1,8 +1,14 @@
 import { ReeveError } from "../../domain/errors.ts";
 import type { DocumentFiles } from "../../domain/ports/files.ts";
 import type { Action } from "../../services/actions/action.ts";
+import { readLocalFile } from "../../services/attachments-content.ts";
 
 type Input = Record<string, unknown>;
+
+export interface OwnFiles extends DocumentFiles {
+  /** Undefined if there is no such file. */
+  readText(path: string): Promise<string | undefined>;
+}
 
 interface Call {
   name: string;
@@ -12,16 +18,31 @@ interface Call {
 }
 
 /** Does on this machine what the action would do with `file`. The call's input no longer holds it. */
-type FileStep = (call: Call, file: string, files: DocumentFiles) => Promise<unknown>;
+type FileStep = (call: Call, file: string, files: OwnFiles) => Promise<unknown>;
 
 const sendPlan: FileStep = ({ input, send }, file, files) => {
   if (input.plan !== undefined) throw new ReeveError("invalid", "Give a plan or a file, not both.");
   return files.readDocument(file, (plan) => send({ ...input, plan }));
 };
 
+const sendText: FileStep = async ({ input, send }, file, files) => {
+  if (input.text !== undefined) throw new ReeveError("invalid", "Give a text or a file, not both.");
+  const text = await files.readText(file);
+  if (text === undefined) throw new ReeveError("invalid", `${file} cannot be read: there is no such file.`);
+  return send({ ...input, text });
+};
+
 const FILE_STEPS: Record<string, FileStep> = {
   "plans.create": sendPlan,
   "plans.revise": sendPlan,
+  "policy.check": sendText,
+  "policy.test": sendText,
+  "policy.set": sendText,
+  async "attachments.add"({ input, send }, file) {
+    if (input.base64 !== undefined) throw new ReeveError("invalid", "Give the content or a file, not both.");
+    const { name, content } = await readLocalFile(process.cwd(), file);
+    return send({ ...input, name: input.name ?? name, base64: content.toString("base64") });
+  },
   async "runs.receipt"({ input, send }, file, files) {
     const receipt = await send(input);
     await files.create(file, Buffer.from(`${JSON.stringify(receipt, null, 2)}\n`));
@@ -35,7 +56,15 @@ const ADVICE: Record<string, string> = {
 };
 
 /** Only the server's owner may use these in full, but they take no path. */
-const NAMES_NO_FILE = ["runs.clean", "orgs.create", "account.link"];
+const NAMES_NO_FILE = [
+  "runs.clean",
+  "orgs.create",
+  "account.link",
+  "system.doctor",
+  "system.settings",
+  "setup.connect",
+  "setup.tour",
+];
 
 /** An absolute path or a git URL means the same on any machine. */
 const FULL_LOCATION = /^([/\\]|[^/\\]+:)/;
@@ -46,10 +75,10 @@ function refusal(name: string, what: string): ReeveError {
 }
 
 /** Sends a call so that a path which the person meant on this machine is never taken as one on the server's. */
-export async function withOwnFiles(call: Call, files: DocumentFiles | undefined): Promise<unknown> {
+export async function withOwnFiles(call: Call, files: OwnFiles | undefined): Promise<unknown> {
   const { name, action, input, send } = call;
   if (action.local === true && !NAMES_NO_FILE.includes(name)) throw refusal(name, "this command");
-  if (name === "runs.apply" && input.output === "patch") throw refusal(name, "a patch");
+  if (input.output === "patch") throw refusal("runs.apply", "a patch");
 
   const step = files && FILE_STEPS[name];
   for (const key of Array.isArray(action.local) ? action.local : []) {

@@ -27,6 +27,8 @@ export const memoryActions = {
       project,
     },
     async handle(context, { project, expiresInDays, ...given }) {
+      if (given.partition === "public" && context.principal.projectIds)
+        throw new ReeveError("denied", "A public entry reaches every project, and you have only some.");
       return addEntry(context, { ...given, expiresInDays, projectId: (await projectRefFor(context, project)).id });
     },
   }),

@@ -10,6 +10,7 @@ import { route } from "./agents/route.ts";
 import { type AgentUser, usableAgents } from "./agents/usable.ts";
 import { retrieveBehaviors } from "./behaviors/retrieve.ts";
 import { recordUses } from "./behaviors/uses.ts";
+import { conversationContext } from "./chat/transcript.ts";
 import type { Services } from "./context.ts";
 import { createHandoff } from "./items/handoff.ts";
 import { itemContext, noteRunOnItem } from "./items/runs.ts";
@@ -27,9 +28,10 @@ async function backgroundOf(
   run: RunState,
   goal: string,
 ): ReturnType<SupervisorPorts["background"]> {
-  const { orgId, projectId, source, workItemId } = run.request;
+  const { orgId, projectId, source, workItemId, chat } = run.request;
   const instructions = source.kind === "remote" ? [] : await projectInstructions(services, source.path);
   const item = workItemId === undefined ? undefined : await itemContext(services.store.read, orgId, workItemId);
+  const talk = chat && (await conversationContext(services, orgId, chat.conversationId, projectId));
   const recalled = await recallFor(services, { orgId, projectId, text: goal, limit: MAX_RECALLED });
   const parts: Background[] = [
     // Anyone who can commit can write these, so they guide the work but cannot name a destination.
@@ -42,6 +44,7 @@ async function backgroundOf(
       }),
     ),
     ...(item && workItemId ? [{ kind: "item", name: workItemId, text: item.text, label: item.label } as const] : []),
+    ...(chat && talk ? [{ kind: "conversation", name: chat.conversationId, ...talk } as const] : []),
     // Earlier runs' answers go stale, so an agent gets those only by asking.
     ...recalled
       .filter(({ type }) => type !== "result")

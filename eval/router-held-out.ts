@@ -2,164 +2,132 @@ import type { ChatCategory } from "../src/domain/chat-routing.ts";
 
 /** Model-labelled requests, written after the rules were. Do not tune the router on them. */
 export const HELD_OUT: Record<ChatCategory, string> = {
-  read_synthesis: `how far along is the importer rewrite
-anything stuck waiting on me?
-Walk me through the reviewer's objections.
-quick recap of yesterday's failures, please
-whats the holdup on INV-204
-I can't remember whether we shipped the CSV fix
-Break down our token spend by agent
-got a sec? curious what the planner decided about retries
-which of my tickets are overdue
-Could I get an overview of the Ledger project?
-show the steps in plan_k29d
-tell me why the invite to Mina bounced
-has the contract PDF been uploaded yet
-pull together the highlights from this sprint
-number of open bugs in checkout
-just explain the error, no changes
-Is it safe to execute that plan?
-I'm trying to work out who changed the agent's prompt
-latest on the outage follow-ups
-read me the last comment on the refund issue`,
-  work_management: `Jot down a chore to prune stale branches
-could you open an issue for the timezone glitch in reports
-INV-31 is finished, please close it out
-shove the logo task into next sprint
-we ought to have a ticket for the expired certificate
-hand the pagination bug over to Wen
-downgrade item_q81z to low priority
-leave a note on INV-9 that legal signed off
-Add "audit the cron jobs" to the to-do column
-new bug - totals are off by one cent
-tag the crash report with regression
-would be great if you could file something about the slow dashboard on the backlog
-creat a task for renewing the domain
-merge those two duplicate issues
-flag the vendor story as blocked by procurement
-I'd like a separate board for support escalations
-edit the description on #77 to mention Android
-Scrap the spike about GraphQL, we're not doing it
-queue up a backlog item to drop IE support
-unassign me from the webhook ticket`,
-  agent_management: `Stand up an agent whose only job is dependency bumps
-the changelog agent is ready, publish it
-can you tone down the reviewer's prompt
-deactivate the scraper agent for now
-I'd love a bot that labels incoming issues
-put the compliance agent on the Ledger project
-strip write access from the analyst agent
-swap the model behind our support agent
-get rid of agent_77qp
-define a new agent, name it Sentinel, read tools only
-make our QA agent private
-equip the researcher with web search
-archvie the onboarding agent
-tweak the triage agent so it asks before closing things
-we should retire the two unused agents
-lower the turn limit for the engineer agent
-Register a data-quality agent for the warehouse team
-bring back the archived translator agent
-edit agent permissions for Sentinel
-roll out the new version of the docs agent to everyone`,
-  execution_planning: `Work out a plan for moving uploads to S3
-before any code changes, lay out what you'd do for INV-40
-I need a migration plan for the orders table
-could you draft the steps for retiring the v1 endpoints
-plan INV-52
-rework the plan so the tests come first
-Let's map out the Kubernetes upgrade
-devise an approach to deduplicating customer records
-how should we go about replacing the queue library?
-give me a proposal for speeding up CI, nothing executed yet
-make a plan to get coverage above eighty percent
-plna the rollout of feature flags
-I'd like to see a plan for the accessibility fixes first
-hold off on running it and draw up a plan instead
-scope the effort to add audit logging
-an execution plan for the tax module, please
-ask the strategist to outline a fix for the race condition
-add a rollback step to the plan
-design a phased approach for the schema split
-prep a plan of attack for the flaky suite`,
-  execution_start: `Fire off the plan we agreed on
-get INV-52 underway
-alright, execute
-go implement the retry logic
-could you kick the backfill off
-run plan_k29d please
-have the engineer knock out the typo ticket
-green light on the plan, start now
-take another shot at run_p0x7
-start the approved work
-exectue the migration plan
-patch the XSS hole in the comment form
-I want the engineer to start on the importer
-begin executing step one
-you're good to go, run it
-pick up the next item in the backlog and work on it
-launch a run against the release branch
-do the refactor we planned
-restart the run that crashed
-upgrade lodash and get the tests passing`,
-  mcp_tool: `Ping the on-call channel through the Slack connector
-call the get_invoice tool for customer 4410
-use our GitHub MCP to list stale branches
-can you run linear.search_issues for "timeout"
-turn on the Grafana integration
-look up the order in Stripe
-give this project permission to use the database tool
-fire the deploy_preview tool
-ask the docs MCP server about rate limits
-remove the Zendesk connector
-use the browser tool to open the staging site
-invoke list_buckets
-send a Slack message to the release channel
-I'd like to call the translation tool on this paragraph
-authorise the Notion tools for us
-grab the newest Figma comments with the plugin
-cal the jira tool to get the sprint
-have a go with the sql tool: select count(*) from users
-block the shell MCP server's write tools
-create a GitHub issue using the MCP integration`,
-  attachment: `Stick this screenshot on the checkout bug
-uploading the signed contract now
-attach crash.log to the run
-here are the wireframes for the epic
-could you add the attached spreadsheet to INV-9
-I've got a video of the glitch to upload
-atach the invoice pdf to this chat
-please put these photos in the project
-add schema.sql as an attachment
-throw the flame graph image onto the perf ticket
-upload notes.md
-swap the old mockup on the card for this new one
-store this document with the work item
-see attached logs
-delete the screenshot I attached earlier
-enclose the test report with the issue
-can I upload a zip here?
-file this diagram under the Ledger project
-tack the HAR file onto INV-18
-I want to attach the customer's email to the ticket`,
-  invite_share: `Get mina@example.org into our workspace
-please invite the two new analysts
-share run_p0x7 with the security team
-give our auditor view-only access
-Wen should be a member of Ledger, can you add her
-open this board up to the support folks
-invite Farid as a viewer
-can Olu get access to this project?
-pull @jun into the conversation
-send Ines an invitation
-shar the roadmap board with marketing
-promote Dara to admin
-take the contractor off the project
-I'd like to share this thread with my lead
-add the whole QA team to this group chat
-resend the invite to theo@example.org
-let the client view the plan
-make the project public
-set Bea up with an account in our org
-cc Ravi on this conversation`,
+  read_synthesis: `Where do things stand with the mobile release?
+summarise what the researcher found
+did the nightly import finish
+I'd appreciate a short explanation of the failing check
+blocked items in Harbor
+can you list who's on this project
+what would the plan touch if we ran it
+gimme the gist of run_z81c
+how many agents do we have published
+describe the difference between versions 2 and 3 of the plan
+need to know why SHIP-19 got reopened
+show recent uploads
+look over the diff and tell me if anything's risky
+thanks, that makes sense
+wat does the Slack tool have access to
+please go through the comments and sum them up`,
+  work_management: `Please raise a ticket about the printer labels being cut off
+SHIP-19 can move to review
+make a card for the Q3 security audit
+set the assignee of the tracking bug to Yusuf
+we found a regression in search, log it as a bug
+archive the completed tickets from last sprint
+can you reprioritise the backlog so the outage fixes are on top
+add the label needs-design to SHIP-40
+cretae an issue: emails go out twice
+I need three tasks for the launch checklist
+comment on item_v02m that the vendor replied
+mark that one as won't fix
+spin off a follow-up ticket for the cleanup
+update the acceptance criteria on the returns story
+open a new project for the warehouse app
+retitle SHIP-7 to something clearer`,
+  agent_management: `Make me an agent that writes release notes
+unpublish the experimental planner agent
+could you add the git tool to the docs agent
+the triage agent's instructions need updating
+delete that duplicate reviewer agent
+configure the support bot to use the small model
+assign our localisation agent to Harbor
+I want a new agent specialised in Rust
+creat an agent for incident summaries
+stop the engineer agent from using fetch_url
+mothball the survey agent
+duplicate the writer and make it more formal
+give the QA agent a higher budget
+let's publish version 3 of the security agent
+change which tools the architect can call
+hire a new agent to look after the changelog`,
+  execution_planning: `Draft a plan to split the orders service
+plan how to migrate off Redis
+could you come up with a strategy for the SDK rewrite
+I want to see the steps before you do anything on SHIP-40
+put a plan together for the label printing bug
+replan with a smaller scope
+outline the work needed for two-factor login
+just a plan for now: move CI to the new runners
+sketch a rollout for the pricing change
+we need a roadmap for paying down the test debt
+darft a plan for item_v02m
+update plan_h6t to leave the database alone
+figure out the best way to shard the events table
+don't start yet, plan the upgrade first
+create an implementation plan for webhooks
+break SHIP-22 down into an execution plan`,
+  execution_start: `Run SHIP-40
+execute the plan you just wrote
+please start on the label printing bug
+kick off the approved migration
+go ahead with plan_h6t
+can you fix the failing build
+let the engineer implement it
+launch it
+try that run again
+get going on the returns story
+strat the run
+time to carry out the upgrade plan
+implement two-factor login as planned
+I approve, please proceed with execution
+run the linter and fix what it finds
+set SHIP-22 in motion`,
+  mcp_tool: `Use the Sentry tool to pull today's exceptions
+call warehouse.get_stock for SKU 1182
+could you query Datadog for p95 latency
+run the MCP tool that lists open invoices
+enable the Jira connector on Harbor
+post the summary to Slack
+invoke the geocode tool on this address
+grant the team access to the Stripe MCP server
+trigger the export_report tool
+use the filesystem server to read the config
+conect the GitLab integration
+I need to call the CRM tool to look up Acme
+try the web search tool for that error message
+disable the email tool
+check PagerDuty for who is on call
+get the page from Notion via MCP`,
+  attachment: `Attach the packing slip PDF to SHIP-19
+upload this photo
+here's a screenshot of the error for the ticket
+add the benchmark results file to the run
+please attach both diagrams to the epic
+can you upload customers.csv to the project
+I'm uploading the new logo
+put this recording in the thread
+attahc the logs
+include the attached doc in this conversation
+remove the wrong image from the card
+I have a spreadsheet I want to add to this item
+save the screen capture to the bug
+share a file in this chat
+drop the slides onto the kickoff task
+the design PDF should be attached to SHIP-7`,
+  invite_share: `Invite yusuf@example.net
+share the Harbor project with finance
+could you add Greta to this conversation
+give the agency read-only access to the board
+our intern starts Monday, please invite her to the org
+add @tomas as a collaborator
+I need to share this plan with my manager
+inivte the ops team to the workspace
+make Greta an owner
+remove the former contractor's access
+send an invite link to the new designer
+let Hana into the project
+bring the legal team into this thread
+Ola still doesn't have access, can you sort that out
+share it with everyone in the org
+grant Petra viewer rights on Harbor`,
 };

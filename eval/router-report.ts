@@ -4,6 +4,7 @@ import { CHAT_CATEGORIES, type ChatActionCandidate, type ChatCategory } from "..
 import { routeMessage } from "../src/knowledge/chat/router.ts";
 import { DEVELOPMENT } from "./router-development.ts";
 import { HELD_OUT } from "./router-held-out.ts";
+import { SECOND } from "./router-second.ts";
 
 type Requests = Record<ChatCategory, string>;
 
@@ -31,8 +32,8 @@ function row(
   categories: readonly ChatCategory[],
   counts: (first: { right: boolean; asks: boolean }) => boolean,
 ): string {
-  const cells = [DEVELOPMENT, HELD_OUT].map((requests) => {
-    const all = firsts(requests, categories);
+  const cells = [[DEVELOPMENT, SECOND], [HELD_OUT]].map((sets) => {
+    const all = sets.flatMap((requests) => firsts(requests, categories));
     return share(all.filter(counts).length, all.length);
   });
   return `| ${name} | ${cells.join(" | ")} |`;

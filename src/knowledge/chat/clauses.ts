@@ -40,7 +40,8 @@ export function objectIn(rest: readonly string[]): readonly string[] {
 function readClause(words: readonly Word[], asked: boolean): Clause | undefined {
   const leads = ({ base }: Word): boolean => V.FILLERS.has(base) || V.POLITE.has(base);
   const addressed = words[0]?.base === "<mention>" && opensClause(words[1]?.base ?? "") ? 1 : 0;
-  const start = words.findIndex((word, at) => at >= addressed && !leads(word));
+  const goes = (at: number): boolean => words[at]?.base === "go" && isVerb(words[at + 1]?.base ?? "");
+  const start = words.findIndex((word, at) => at >= addressed && !leads(word) && !goes(at));
   const first = words[start];
   if (!first) return undefined;
   const polite = words.slice(0, start).some(({ base }) => V.POLITE.has(base) || base === "please");
@@ -48,7 +49,9 @@ function readClause(words: readonly Word[], asked: boolean): Clause | undefined 
   const object = objectIn(rest);
   const tentative = words.slice(0, start).some(({ base }) => V.TENTATIVE.has(base));
   const hedged = tentative || rest.some((word) => V.CONDITIONS.has(word)) || (!polite && (asked || first.inflected));
-  return { mood: moodOf(first.base, object), verb: first.base, object, rest, hedged };
+  // "We should have a ticket" wants one.
+  const verb = first.base === "have" && /^an?$/.test(rest[0] ?? "") ? "want" : first.base;
+  return { mood: moodOf(verb, object), verb, object, rest, hedged };
 }
 
 function moodOf(verb: string, object: readonly string[]): Mood {
@@ -95,7 +98,8 @@ function readSentence(sentence: readonly Word[], asked: boolean): Clause[] {
       before &&
       joint === "and" &&
       (before.mood === "negated" || before.mood === "question") &&
-      clause.mood === "request"
+      clause.mood === "request" &&
+      !words.some(({ base }) => base === "instead" || base === "just")
     )
       clause.mood = before.mood;
     if (before && REPORTING.has(before.rest.at(-1) ?? "")) clause.mood = "hypothetical";

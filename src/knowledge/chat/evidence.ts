@@ -54,7 +54,9 @@ export function sureness(clause: Clause, head: string): number {
   if (has(clause.rest, V.PERSONAL) && !aboutWork(clause)) return UNSURE;
   const company = clause.rest.filter((word) => word !== head);
   const ours = has(company, V.WORK, V.WORK_FIELDS, V.SOFTWARE, V.SPACES, V.AGENT_FIELDS, V.SERVICES);
-  return ours || has(company, new Set(["<quote>", "called", "named", "new", "this"])) ? LIKELY + 0.05 : UNSURE;
+  return ours || has(company, new Set(["<quote>", "called", "named", "new", "this", "an", "these"]))
+    ? LIKELY + 0.05
+    : UNSURE;
 }
 
 export function actionOf(verb: string): PermissionAction | undefined {

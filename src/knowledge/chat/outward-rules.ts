@@ -42,7 +42,9 @@ export function attachment(clause: Clause): Reading | undefined {
     const sure = names(rest, V.FILES) || placed || (has(rest, V.FILES) && !has(rest, V.PERSONAL));
     return { category, action, confidence: sure ? 0.96 : UNSURE };
   }
-  if (!is(verb, V.PLACE) && !(verb === "share" && rest.includes("here"))) return undefined;
+  if (rest.includes("attached") && verb === "see") return { category, confidence: UNSURE };
+  const onto = /^(?:file|swap|move)$/.test(verb) && placed;
+  if (!is(verb, V.PLACE) && !onto && !(verb === "share" && rest.includes("here"))) return undefined;
   const file = V.FILES.has(headOf(clause)) || (has(object, V.FILES) && !is(headOf(clause), V.WORK, V.AGENT, V.TOOLS));
   if (!file) return has(rest, new Set(["attachment"])) ? { category, action, confidence: CLEAR } : undefined;
   if (placed || object.includes("attachment")) return { category, action, confidence: 0.93 };
@@ -65,7 +67,7 @@ export function sharing(clause: Clause): Reading | undefined {
     !has(object, V.AGENT, V.BUILT_IN_AGENTS, V.WORK_FIELDS) &&
     !V.SEEING.has(rest[0] ?? "")
   )
-    return { category, confidence: is(verb, V.WANT) ? UNSURE : 0.85 };
+    return { category, confidence: is(verb, V.WANT) ? UNSURE : 0.94 };
   if (
     is(verb, V.WANT) &&
     /\b(?:invited|shared|added)\b/.test(rest.join(" ")) &&
@@ -74,6 +76,13 @@ export function sharing(clause: Clause): Reading | undefined {
   )
     return { category, confidence: UNSURE + 0.01 };
   if (!is(verb, V.ADMIT, V.WANT, V.CHANGE) || has(object, V.AGENT, V.BUILT_IN_AGENTS)) return undefined;
+  if (V.AGENT.has(rest.at(-1) ?? "") && !has(object, V.PEOPLE) && rest.at(rest.indexOf("access") + 1) !== "to")
+    return undefined;
+  if (verb === "open" && person && rest.includes("to") && ours) return { category, confidence: LIKELY };
+  const leaves =
+    /^(?:take|drop|move)$/.test(verb) && has(object, V.PEOPLE) && has(rest, V.SPACES) && !has(rest, V.WORK_FIELDS);
+  if (leaves) return { category, confidence: UNSURE + 0.02 };
+  if (verb === "add" && /^(?:him|her)$/.test(rest.join(" "))) return { category, confidence: UNSURE };
   if (has(rest, V.ACCESS) && !(V.WORK.has(headOf(clause)) && is(verb, V.CREATE) && verb !== "make" && verb !== "open"))
     return { category, confidence: ours || (person && !has(rest, V.PERSONAL)) ? 0.91 : UNSURE };
   if (!is(verb, V.ADMIT) || is(verb, V.CREATE) !== /^(?:add|make|put|set_up)$/.test(verb)) return undefined;

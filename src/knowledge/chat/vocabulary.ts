@@ -30,7 +30,7 @@ export const POLITE =
 /** These may ask whether a thing is possible, and not for the thing. */
 export const TENTATIVE = words(`can_i could_i may_i is_it_possible_to are_you_able_to why_not`);
 export const QUESTION_WORDS = words(`who whom whose what which when where why how is are was were am does did has had
-  should shall will would can could may might do_i do_we do_you do_they do_the have_i have_we have_you have_they
+  should shall will would can could may might do_i do_we do_you do_they have_i have_we have_you have_they
   have_any anyone anybody any whether`);
 export const NEGATIONS =
   words(`not no never do_not dont without nobody nothing avoid hold_off refrain no_need neither nor
@@ -73,7 +73,8 @@ export const CHANGE =
   escalate comment link split merge flag triage switch swap adjust tweak configure reconfigure hand give take complete
   block unblock drag shift push leave post append increase reduce rewrite revise amend refine rework redo estimate
   restrict limit tighten loosen let allow enable disable turn_off turn_on stop make point upgrade downgrade strip
-  reschedule postpone defer raise_priority park snooze repurpose reword shorten extend_deadline wrap_up tick_off check_off`);
+  reschedule postpone defer raise_priority park snooze repurpose reword shorten extend_deadline wrap_up tick_off check_off
+  equip restore unarchive reactivate reinstate tune retrain customize customise`);
 export const REMOVE = words(`delete remove archive retire drop discard scrap trash get_rid_of decommission deactivate
   deprecate unpublish sunset kill cancel
   nuke axe ditch shelve purge erase mothball`);
@@ -88,7 +89,8 @@ export const START =
   ship do go perform initiate queue enqueue continue take_on handle finish knock_out get_to_work act_on apply
   go_ahead carry take_care_of make_it_so make_it_happen get_on get_moving crack_on move_forward commence relaunch redeploy`);
 export const CODE = words(`fix implement refactor debug deploy migrate patch rebuild optimize optimise port rebase lint
-  reformat repair clean_up`);
+  reformat repair clean_up
+  upgrade resolve_the_conflict code_up`);
 export const HALT = words(`stop cancel pause abort halt kill approve reject deny`);
 export const CALL = words(`call invoke use query hit try ask run execute trigger fire
   fetch pull grab ping post sync retrieve lookup`);
@@ -96,7 +98,8 @@ export const CONNECT =
   words(`connect disconnect hook_up wire_up plug_in install uninstall enable disable turn_on turn_off
   authorize authorise grant revoke allow whitelist allowlist block activate`);
 export const ATTACH = words(`attach upload reattach reupload enclose detach
-  i_am_attaching i_am_uploading i_have_attached please_find_attached`);
+  i_am_attaching i_am_uploading i_have_attached please_find_attached
+  attached uploaded`);
 export const PLACE =
   words(`add put include drop pin paste stick link save store post send throw append embed import take
   here_is here_are attached uploaded remove delete replace use keep`);
@@ -109,7 +112,8 @@ export const ADMIT =
 // Objects.
 export const WORK =
   words(`<item> work_item workitem ticket issue task bug story epic card todo to_do backlog board kanban
-  item subtask sub_task chore bug_report feature_request sprint project milestone defect follow_up followup spike org`);
+  item subtask sub_task chore bug_report feature_request sprint project milestone defect follow_up followup spike org
+  reminder_ticket action_item user_story`);
 /** These are also everyday words, so one alone does not settle a request. */
 export const EVERYDAY =
   words(`card story board item project chore issue job image picture photo video document file tool
@@ -122,7 +126,8 @@ export const BUILT_IN_AGENTS = words(`engineer reviewer researcher architect wri
 export const AGENT_FIELDS = words(`prompt system_prompt model policy instructions capability registry
   toolset role limit`);
 export const PLANS = words(`<plan> plan game_plan approach strategy roadmap steps proposal outline breakdown blueprint
-  planning`);
+  planning
+  plan_of_attack action_plan playbook phases`);
 export const PLAN_ONLY = words(`plan_only read_only step_by_step dry_run`);
 export const RUNS = words(`<run> run execution job pipeline workflow implementation`);
 export const SOFTWARE =
@@ -132,7 +137,8 @@ export const SOFTWARE =
   upgrade staging production prod regression crash leak error exception typo readme docs changelog pr pull_request query
   index table webhook sdk cli ui css handler middleware validation pagination logging oauth sso postgres redis react node
   typescript python docker kubernetes checkout billing payment benchmark typecheck hotfix change work flaky timeout
-  rate_limiting rate_limiter rewrite monolith backfill integration app page dark_mode signup onboarding search export`);
+  rate_limiting rate_limiter rewrite monolith backfill integration app page dark_mode signup onboarding search export
+  logic server queue pipeline form dashboard importer worker cron flag bundle memory performance security`);
 export const TOOLS = words(`<tool> mcp mcp_server mcp_tool tool connector integration plugin server`);
 export const SERVICES = words(`github gitlab slack jira linear notion sentry datadog figma confluence stripe pagerduty
   salesforce zendesk grafana playwright asana hubspot gdrive`);
@@ -140,7 +146,8 @@ export const FILES = words(`<file> file attachment screenshot screen_shot screen
   jpg jpeg spreadsheet document doc diagram mockup wireframe recording video log logfile zip slides deck stack_trace dump
   transcript spec`);
 export const PEOPLE = words(`<email> <mention> teammate colleague coworker contractor member collaborator guest viewer
-  admin owner user team client stakeholder everyone new_hire intern manager designer folks people`);
+  admin owner user team client stakeholder everyone new_hire intern manager designer folks people
+  him her auditor analyst developer dev lead boss vendor partner someone person`);
 export const ACCESS = words(
   `access invite invitation permission rights seat membership share_link public visible join
   shareable readable`,
@@ -149,9 +156,25 @@ export const SPACES = words(`project org organization organisation workspace boa
   group room`);
 export const APPROACH = words(`how_would_you how_should_we how_would_we how_you_would how_we_would how_we_should
   how_we_could what_would_it_take what_it_would_take what_you_would_do what_you_would_change
-  what_is_your_plan what_would_your_plan how_do_you_plan what_steps_would what_would_your_approach`);
+  what_is_your_plan what_would_your_plan how_do_you_plan what_steps_would what_would_your_approach
+  how_might_we how_would_i how_should_i how_do_you_propose what_would_you_do what_is_the_best_approach`);
 /** As an object, these make any verb a wish to read: "write a summary", "run status". */
 export const REPORTS =
   words(`summary list overview recap rundown explanation status history detail result progress digest
-  comparison description answer tldr`);
+  comparison description answer tldr report highlight`);
 export const SEEING = words(`see view join edit read`);
+
+// Words that colour a whole clause.
+export const WISHES = words(
+  `need should want must please pls can could deserves ought belongs i_want i_need i_would_like we_need`,
+);
+export const CURIOSITY = words(
+  `who what why how which where whether wonder wondering curious latest news number idea anything any`,
+);
+export const GO_AHEAD = words(
+  `green_light greenlight good_to_go all_systems_go ready_to_go ready_to_run go_time underway under_way`,
+);
+export const UNDER_WAY =
+  words(`green_light greenlight good_to_go all_systems_go ready_to_go ready_to_run go_time underway under_way
+  going rolling moving started executed implemented fixed launched kicked another_shot another_go another_try again stab passing spin whirl loose`);
+export const ADMITTED = words(`invited shared added onboarded account`);

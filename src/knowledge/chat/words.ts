@@ -58,7 +58,7 @@ const CONTRACTIONS: readonly [RegExp, string][] = [
 const NOT_TYPOS = new Set(
   `form trail sing lunch luck chance crate cream mode modal pubic reprot stat star tart sprit sprig sever serve resole
   remote imply rove sore tory boar bard broad lose chose tough though bock lock sending lease reviewed patch pitch
-  mange policy police clint quest dong doe loser lunch reuse resume produce deign shar hare gent vent rant filed`.split(
+  mange policy police clint quest dong doe loser lunch reuse resume produce deign tack hare gent vent rant filed`.split(
     /\s+/,
   ),
 );

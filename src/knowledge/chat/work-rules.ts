@@ -21,7 +21,7 @@ export function work(clause: Clause): Reading | undefined {
   const category = "work_management";
   const head = headOf(clause);
   if (verb === "turn" || verb === "convert") return has(rest, V.WORK) ? { category, confidence: LIKELY } : undefined;
-  if (/^(?:start|get)$/.test(verb) && /^(?:a|an|new)$/.test(object[0] ?? "") && V.WORK.has(head))
+  if (/^(?:start|get|queue)$/.test(verb) && /^(?:up )?(?:a|an|new) /.test(object.join(" ")) && V.WORK.has(head))
     return { category, confidence: sureness(clause, head) };
   if (!is(verb, V.CREATE, V.CHANGE, V.REMOVE, V.WANT)) return undefined;
   const opensExisting = verb === "open" && !has(object, new Set(["a", "an", "new", "another"])) && object[0] !== head;
@@ -38,7 +38,7 @@ export function work(clause: Clause): Reading | undefined {
     };
   if (names(rest, V.WORK) || (has(rest, V.WORK) && has(rest, V.WORK_FIELDS)))
     return { category, action, confidence: LIKELY };
-  if (has(rest, V.WORK, V.WORK_FIELDS) || /assign|prioriti|reopen/.test(verb))
+  if (has(rest, V.WORK, V.WORK_FIELDS) || /assign|prioriti|reopen|label|tag|triage/.test(verb))
     return { category, action, confidence: UNSURE };
   return undefined;
 }
@@ -75,11 +75,21 @@ export function planning(clause: Clause): Reading | undefined {
   if (plan && is(verb, V.CREATE, V.PLAN, V.CHANGE, V.REMOVE, V.WANT)) {
     if (is(verb, V.WANT) && object[0] === "the") return undefined;
     const existing = head === "<plan>" || /\b(?:the|this|that|execution|implementation) plan\b/.test(object.join(" "));
-    return { category, action: actionOf(verb), confidence: existing ? CLEAR : sure };
+    const plain = head === "plan" && !has(rest, V.PERSONAL) && rest.length > object.length;
+    return { category, action: actionOf(verb), confidence: existing ? CLEAR : Math.max(sure, plain ? LIKELY : 0) };
   }
+  if (plan && is(verb, V.READ) && /^(?:me )?an? /.test(object.join(" "))) return { category, confidence: UNSURE };
+  if (
+    is(verb, V.CREATE, V.CHANGE, V.REMOVE, V.PLACE) &&
+    !headOf({ ...clause, object: object.filter((word) => word !== "task") }) &&
+    /\b(?:to|in|into|from) (?:<plan>|(?:the|this|that) plan)/.test(rest.join(" "))
+  )
+    return { category, action: "update", confidence: CLEAR + 0.01 };
   if (has(rest, V.APPROACH) && (ours || is(verb, V.PLAN))) return { category, confidence: sure };
+  if (verb === "break_down" && rest.includes("by")) return undefined;
   if (is(verb, V.PLAN) && !(is(verb, V.CREATE) && !has(rest, V.PLANS)) && !V.AGENT.has(head)) {
-    if (verb.includes("plan")) return { category, confidence: onlyPronoun(clause) ? LIKELY : sure };
+    if (verb.includes("plan"))
+      return { category, confidence: onlyPronoun(clause) || verb === "plan_only" ? LIKELY : sure };
     if (ours) return { category, confidence: LIKELY + 0.05 };
     return /_/.test(verb) && verb !== "work_out" && verb !== "figure_out"
       ? { category, confidence: UNSURE }
@@ -107,14 +117,16 @@ export function execution(clause: Clause): Reading | undefined {
   if (verb === "make" && /^(?:the|those|these) (?:change|fix|edit)/.test(object.join(" ")))
     return { category, confidence: UNSURE };
   if (is(verb, V.START)) {
-    if (verb === "start" && /\b(?:a|new) (?:project|board|sprint|ticket|epic)\b/.test(object.join(" ")))
+    if (/^(?:start|queue)$/.test(verb) && /^(?:up )?(?:a|an|new) /.test(object.join(" ")) && V.WORK.has(headOf(clause)))
       return undefined;
     if (aboutWork(clause) || /\b(?:the|this|that|approved) plan\b/.test(rest.join(" ")))
-      return { category, confidence: /^(?:do|go)$/.test(verb) ? LIKELY : CLEAR - 0.02 };
+      return { category, confidence: /^(?:do|go)$/.test(verb) && !rest.includes("<item>") ? UNSURE : CLEAR - 0.02 };
     if (has(rest, V.SOFTWARE, V.RUNS, V.WORK) && !has(rest, V.PERSONAL))
       return { category, confidence: /^(?:run|execute|rerun|kick_off)$/.test(verb) ? LIKELY : UNSURE };
     const bare = rest.length === 0 || onlyPronoun(clause);
-    return bare || /^(?:run|execute|rerun|kick_off|proceed)$/.test(verb) ? { category, confidence: UNSURE } : undefined;
+    return bare || !/^(?:do|go|apply|continue|finish|handle|fire|kick|carry|pick_up)$/.test(verb)
+      ? { category, confidence: UNSURE }
+      : undefined;
   }
   if (is(verb, V.CODE)) {
     if (aboutWork(clause) || has(rest, V.PLANS) || rest.includes("<file>"))

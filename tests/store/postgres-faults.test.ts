@@ -1,0 +1,164 @@
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { describe, expect, inject, onTestFinished, test, vi } from "vitest";
+import { openStore } from "../../src/adapters/store/index.ts";
+import type { Transaction } from "../../src/domain/ports/store.ts";
+import { appendTo } from "../../src/engine/journal.ts";
+import { query, startPostgres, withDatabase } from "../support/postgres.ts";
+import { execute, openReeve, probe, start, until } from "../support/reeve.ts";
+import { claim, createRun, flush, freshUrl, leaseOf, open, scope } from "./support.ts";
+
+const add = (tx: Transaction, stream = "s") => appendTo(tx, stream, scope, [{ at: 1, event: { type: "note" } }]);
+
+/** Stands before the database, and can cut a connection at its next commit. */
+async function relayTo(url: string) {
+  const relay = { url, loses: undefined as "the commit" | "its answer" | undefined };
+  const server = createServer((client) => {
+    const upstream = connect(Number(new URL(url).port), "127.0.0.1");
+    for (const socket of [client, upstream]) socket.on("error", () => {});
+    upstream.pipe(client);
+    client.on("close", () => upstream.end());
+    client.on("data", (bytes) => {
+      const loses = bytes.includes("; commit") ? relay.loses : undefined;
+      if (loses !== "the commit") upstream.write(bytes);
+      if (!loses) return;
+      relay.loses = undefined;
+      client.destroy();
+    });
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  relay.url = Object.assign(new URL(url), { port: (server.address() as AddressInfo).port }).href;
+  return relay;
+}
+
+async function emptyDatabase(name: string, options = "") {
+  await query(inject("cluster"), `create database ${name} template template0 ${options}`);
+  return withDatabase(inject("cluster"), name);
+}
+
+describe("opening", () => {
+  test("many may migrate at once, and a locale does not change the order of text", async () => {
+    const url = await emptyDatabase("raced", "locale_provider icu icu_locale 'en'");
+    const [store] = await Promise.all(Array.from({ length: 5 }, () => open("", url)));
+    expect(await query(url, "select version from reeve.migrations where version = 1")).toHaveLength(1);
+    for (const id of ["a", "B"]) await store.transaction((tx) => createRun(tx, id), flush);
+    expect((await store.read.runs({ orgId: "org", limit: 2 })).map(({ id }) => id)).toEqual(["a", "B"]);
+  });
+
+  test("a database from a newer Reeve, or in another encoding, is refused and unchanged", async () => {
+    const newer = await emptyDatabase("newer");
+    await query(newer, "create schema reeve; create table reeve.migrations as select 99 as version");
+    const latin = await emptyDatabase("latin", "encoding LATIN1");
+    await expect(openStore("", newer)).rejects.toThrow("has format 99");
+    await expect(openStore("", latin)).rejects.toThrow("has the encoding LATIN1");
+    const tables = "select tablename from pg_tables where schemaname like 'reeve%'";
+    expect([await query(newer, tables), await query(latin, tables)]).toEqual([[{ tablename: "migrations" }], []]);
+  });
+
+  test("the password is in no refusal, and in no tool's output", async () => {
+    const password = "s3cret/Pass@word";
+    const signedIn = (url: string) => Object.assign(new URL(url), { password: encodeURIComponent(password) }).href;
+    for (const [url, message] of [
+      [signedIn(withDatabase(inject("cluster"), "absent")), 'cannot be reached: database "absent" does not exist'],
+      [signedIn(inject("cluster")).replace("postgres:", "mysql:"), "is not of the form"],
+    ]) {
+      const error = await openStore("", url).catch((refusal) => refusal);
+      expect(error).toMatchObject({ name: "ReeveError", message: expect.stringContaining(message) });
+      expect(error.message).not.toContain("s3cret");
+    }
+    const url = signedIn(freshUrl());
+    const { reeve } = await openReeve({ env: { REEVE_DATABASE_URL: url }, files: { "a.txt": `${url} ${password}` } });
+    const { answer } = await execute(reeve, [{ id: "r", tool: "read_file", params: { path: "a.txt" } }]);
+    expect(answer).toMatch(/reeve:\[redacted REEVE_DATABASE_URL\]@.* \[redacted REEVE_DATABASE_URL\]$/);
+  });
+});
+
+test.each([
+  ["the commit", 2],
+  ["its answer", 1],
+] as const)("when the network loses %s, the change is made once and reported as made", async (loss, tries) => {
+  const relay = await relayTo(freshUrl());
+  const store = await open("", relay.url);
+  const work = vi.fn(add);
+  relay.loses = loss;
+  expect(await store.transaction(work, flush)).toMatchObject({ seq: 1 });
+  expect([relay.loses, work.mock.calls.length, (await store.read.head("s"))?.seq]).toEqual([undefined, tries, 1]);
+});
+
+test("a process frozen in a transaction holds up no run's step or heartbeat, and others only for a while", async () => {
+  const url = freshUrl();
+  const [frozen, live] = [await open("", url), await open("", url)];
+  await live.transaction((tx) => createRun(tx, "r", leaseOf("live")), flush);
+  let thaw: (() => void) | undefined;
+  const late = frozen.transaction(async (tx) => {
+    await tx.addSignal("r", { type: "run:pause", by: "me" });
+    const head = await add(tx);
+    if (!thaw) await new Promise<void>((resolve) => (thaw = resolve));
+    return head;
+  }, flush);
+  await until(() => thaw);
+  const order: string[] = [];
+  await Promise.all([
+    live.transaction(add, flush).then(() => order.push("serial")),
+    live.transaction((tx) => add(tx, "r"), { ...flush, only: "r" }).then(() => order.push("step")),
+    live
+      .transaction((tx) => tx.renewLeases(["r"], leaseOf("live")), { ...flush, only: "live" })
+      .then((held) => order.push(...held)),
+  ]);
+  thaw?.();
+  expect([order.slice(0, 2).sort(), (await late).seq]).toEqual([["r", "step"], 2]);
+  expect(await live.read.signalsFor("r")).toHaveLength(1);
+});
+
+test("both sides of a deadlock are committed once", async () => {
+  const store = await open();
+  await store.transaction(async (tx) => [await createRun(tx, "a"), await createRun(tx, "b")], flush);
+  let holding = 0;
+  const cross = (first: string, second: string) =>
+    store.transaction(
+      async (tx) => {
+        await tx.addSignal(first, { type: "run:pause", by: "me" });
+        holding++;
+        await until(() => holding >= 2);
+        await tx.addSignal(second, { type: "run:pause", by: "me" });
+      },
+      { ...flush, only: first },
+    );
+  await Promise.all([cross("a", "b"), cross("b", "a")]);
+  expect([holding, (await store.read.signalsFor("a")).length, (await store.read.signalsFor("b")).length]).toEqual([
+    3, 2, 2,
+  ]);
+});
+
+test("a lease holds however far apart the machines' clocks are", async () => {
+  const store = await open();
+  const now = Date.now;
+  const clock = vi.spyOn(Date, "now").mockImplementation(() => now() - 3_600_000);
+  onTestFinished(() => clock.mockRestore());
+  await store.transaction((tx) => createRun(tx, "r", leaseOf("behind")), flush);
+  clock.mockImplementation(() => now() + 3_600_000);
+  expect(await claim(store, "r", "ahead")).toBeUndefined();
+  expect((await store.read.run("r"))?.leaseUntil).toBeGreaterThan(Date.now());
+});
+
+test("a crash of Postgres is a clear error; then the run goes on, each call once, and the queue delivers again", async () => {
+  const cluster = await startPostgres();
+  onTestFinished(cluster.remove);
+  const step = probe("step", "write", ["a"]);
+  const env = { REEVE_DATABASE_URL: cluster.url };
+  const { reeve } = await openReeve({ env, dispatch: "queue", tools: [step.tool] });
+  const { id } = await start(reeve, [step.task("a"), step.task("b", "a")]);
+  await step.reached("a");
+  cluster.stop("immediate");
+  step.release("a");
+  await expect(reeve.runs.list()).rejects.toMatchObject({
+    code: "failed",
+    message: expect.stringContaining("cannot be reached"),
+  });
+  await expect(openStore("", cluster.url)).rejects.toThrow("ECONNREFUSED");
+  cluster.start();
+  expect((await reeve.runs.wait({ id })).status).toBe("completed");
+  expect((await execute(reeve, [step.task("c")])).status).toBe("completed");
+  expect(step.calls).toEqual(["a", "b", "c"]);
+});

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { hasBrowser, openConsole } from "../support/browser.ts";
 import { byTurn, call } from "../support/reeve.ts";
@@ -13,12 +13,11 @@ const idsIn = (page: Page, name: string) => column(page, name).locator(".item-id
 const card = (page: Page, id: string) => page.getByRole("link", { name: new RegExp(`${id}\\b`) });
 const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
 
-async function choose(page: Page, label: string, option: string) {
-  await page
+async function choose(within: Locator, label: string, option: string) {
+  await within
     .getByRole("button", { name: new RegExp(`${label}$`) })
-    .last()
     .click();
-  await page.getByRole("option", { name: option }).click();
+  await within.page().getByRole("option", { name: option }).click();
 }
 
 describe.skipIf(!hasBrowser)("the board", () => {
@@ -31,7 +30,7 @@ describe.skipIf(!hasBrowser)("the board", () => {
     await press(page, "Add the first item");
     await page.getByLabel("Title").fill("Round refunds half to even");
     await page.getByLabel("Labels").fill("bug, Payments");
-    await choose(page, "Assignee", "engineer (agent)");
+    await choose(page.getByRole("dialog"), "Assignee", "engineer (agent)");
     await screenshot("new-item");
     await axe();
     await press(page, "Create");
@@ -107,7 +106,7 @@ describe.skipIf(!hasBrowser)("the board", () => {
     await soon(everyId).toEqual(["SHOP-2", "SHOP-1"]);
     await screenshot("list");
     await axe();
-    await choose(page, "Priority", "Urgent");
+    await choose(page.getByRole("main"), "Priority", "Urgent");
     await page.reload();
     await soon(everyId).toEqual(["SHOP-1"]);
 
@@ -127,7 +126,7 @@ describe.skipIf(!hasBrowser)("the board", () => {
     const { id } = await client.items.create({ project, title: "Round refunds", description, labels: ["bug"] });
     await client.items.create({ project, title: "Upgrade the money library" });
     await page.goto(`/board/${id}`);
-    await choose(page, "Priority", "High");
+    await choose(page.getByRole("dialog"), "Priority", "High");
     await soon(() => client.items.show({ id })).toMatchObject({ priority: "high" });
 
     await page.route("**/v1/items/comment", (route) => route.abort());

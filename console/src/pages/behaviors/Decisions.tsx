@@ -12,6 +12,7 @@ const REASON = { label: "Why, for the record", optional: true };
 
 /** What this person may do with the version that is shown. */
 export function Decisions({ behavior }: { behavior: BehaviorView }): ReactNode {
+  const { id, name, status, version, approvedVersion } = behavior;
   const { can, me, project } = useSession();
   const [open, setOpen] = useState<"edit" | "reject" | "deprecate" | null>(null);
   const approve = useAction("behaviors.approve", { done: `Version ${version} is in force.` });
@@ -19,7 +20,6 @@ export function Decisions({ behavior }: { behavior: BehaviorView }): ReactNode {
   const deprecate = useAction("behaviors.deprecate", { inline: true });
   const submit = useAction("behaviors.submit");
   const review = useAction("behaviors.review");
-  const { id, name, status, version, approvedVersion } = behavior;
   if (!can("work") || (behavior.projectId === null && me.projectIds)) return null;
 
   const target = { id, project: project?.id };

@@ -4,7 +4,7 @@ import type { Adherence } from "./behaviors.ts";
 import type { Budget, Usage } from "./budget.ts";
 import type { Delivered, Failure, Phase } from "./events.ts";
 import type { RunAction, RunStatus } from "./execution-control.ts";
-import type { InboxRequest } from "./inbox.ts";
+import type { Approvals, InboxRequest } from "./inbox.ts";
 import type { Json } from "./json.ts";
 import type { Grant, Plan, PlanApproval, PlanLinks, PlanStatus, PlanVersion } from "./plan.ts";
 import type { Source } from "./ports/workspace.ts";
@@ -126,7 +126,7 @@ export interface PlanSummary {
   createdAt: number;
 }
 
-export interface PlanView extends PlanSummary, Plan, PlanLinks {
+export interface PlanView extends PlanSummary, Plan, PlanLinks, Approvals {
   hash: string;
   task: string;
   source: Source;

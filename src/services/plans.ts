@@ -1,5 +1,4 @@
 import { present, ReeveError } from "../domain/errors.ts";
-import type { Approvals } from "../domain/inbox.ts";
 import type { Json } from "../domain/json.ts";
 import { parseInput } from "../domain/parse.ts";
 import { type Plan, type PlanArtifact, planSchema } from "../domain/plan.ts";
@@ -15,9 +14,7 @@ import { ensureProject } from "./project.ts";
 import { waitForRun } from "./run-control.ts";
 import { subjectOf } from "./subject.ts";
 
-export type PlanShown = PlanView & Approvals;
-
-export async function planView({ sandbox, store }: Context, artifact: PlanArtifact): Promise<PlanShown> {
+export async function planView({ sandbox, store }: Context, artifact: PlanArtifact): Promise<PlanView> {
   const { task, source, workItemId, agent, messageId, approval, runId, status } = artifact;
   const { plan, hash } = latestVersion(artifact);
   const undecided = (status === "draft" || status === "approved") && runsCommands(plan);
@@ -39,7 +36,7 @@ export async function planView({ sandbox, store }: Context, artifact: PlanArtifa
   };
 }
 
-export async function showPlan(context: Context, id: string, version?: number): Promise<PlanShown> {
+export async function showPlan(context: Context, id: string, version?: number): Promise<PlanView> {
   const artifact = await loadPlan(context.store.read, context.principal, id);
   if (version === undefined || version === artifact.versions.length) return planView(context, artifact);
   if (version > artifact.versions.length) throw new ReeveError("not_found", `Plan ${id} has no version ${version}.`);
@@ -60,7 +57,7 @@ export interface WrittenPlan extends Pick<ExecutionRequest, "source" | "projectI
 }
 
 /** Keeps a plan that a person wrote, as a new plan or a new version. No model is involved. */
-export async function savePlan(context: Context, written: WrittenPlan): Promise<PlanShown> {
+export async function savePlan(context: Context, written: WrittenPlan): Promise<PlanView> {
   const { store, committer, clock, principal, redactor } = context;
   const existing = written.id === undefined ? undefined : await loadPlan(store.read, principal, written.id);
   const { project } = await subjectOf(context, { ...written, principal, orgId: principal.orgId }, existing);
@@ -97,7 +94,7 @@ export async function savePlan(context: Context, written: WrittenPlan): Promise<
 }
 
 /** The plan that a planning run drafts, once it has. */
-export async function draftedBy(context: Context, runId: string): Promise<PlanShown> {
+export async function draftedBy(context: Context, runId: string): Promise<PlanView> {
   const run: RunView = await waitForRun(context, runId);
   if (run.status === "completed") return showPlan(context, present(run.planId, "the run's plan"));
   if (run.status === "failed" || run.status === "cancelled") {

@@ -69,7 +69,18 @@ export function supervisorPorts(services: () => Services, toolsOf: (run: RunStat
 
     async route(run, request) {
       const hasBehaviors = await services().store.read.behaviors.anyApproved(run.request);
-      return route(services(), { ...userOf(run), ...request, hasBehaviors });
+      const routed = await route(services(), { ...userOf(run), ...request, hasBehaviors });
+      const { chat } = run.request;
+      const from = chat && (await services().store.read.chat.conversation(chat.conversationId));
+      if (from?.kind !== "group" || from.agents.includes(routed.agent.name)) return routed;
+      // A group's limit on agents holds for what they delegate, too.
+      if (request.named !== undefined || from.agents[0] === undefined) {
+        throw new ReeveError(
+          "denied",
+          `This run came from a group whose agents are ${from.agents.join(", ") || "none"}.`,
+        );
+      }
+      return route(services(), { ...userOf(run), ...request, named: from.agents[0], hasBehaviors });
     },
 
     behaviors: (run, goal, tags) =>

@@ -7,7 +7,11 @@ import { outsideTools } from "./outside-tools.ts";
 import { type Project, settingsFor } from "./project.ts";
 
 export async function projectOfRun(services: Services, { request }: RunState): Promise<Project> {
-  return { id: request.projectId, source: request.source, settings: await settingsFor(services, request.source) };
+  return {
+    id: request.projectId,
+    source: request.source,
+    settings: await settingsFor(services, request.source, request.orgId),
+  };
 }
 
 /** The common tools and the project's own. `problems` says why any of those are missing. */

@@ -90,8 +90,11 @@ test("another person does not see a private agent, nor another org any", async (
   const services = assemble(ports, { takeUpRuns: false });
   onTestFinished(() => services.engine.close().finally(ports.close));
   const as = (orgId: string, projectIds?: string[]) =>
-    clientFor({ ...services, surface: "library", principal: { id: "colleague", orgId, projectIds, trust: "operator" } })
-      .agents;
+    clientFor({
+      ...services,
+      surface: "library",
+      principal: { ...services.localPrincipal, id: "colleague", orgId, projectIds },
+    }).agents;
 
   await expect(as("local").show({ id: "dba" })).rejects.toMatchObject({ code: "not_found" });
   await expect(as("local").route({ task: "Do it", agent: "dba" })).rejects.toMatchObject({ code: "invalid" });

@@ -31,6 +31,6 @@ export async function openTeam() {
     clientFor({
       ...services,
       surface: "library",
-      principal: { id: "a", orgId: "one", trust: "operator", ...principal },
+      principal: { ...services.localPrincipal, id: "a", orgId: "one", ...principal },
     });
 }

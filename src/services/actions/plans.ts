@@ -2,11 +2,11 @@ import { z } from "zod";
 import { ReeveError } from "../../domain/errors.ts";
 import type { PlanArtifact, PlanInput } from "../../domain/plan.ts";
 import type { ExecutionRequest, Intent } from "../../domain/request.ts";
-import type { RunView } from "../../domain/views.ts";
+import type { PlanView, RunView } from "../../domain/views.ts";
 import type { Context } from "../context.ts";
 import { startRun } from "../gateway.ts";
 import { loadPlan } from "../plan-store.ts";
-import { approvePlan, discardPlan, draftedBy, type PlanShown, planView, savePlan, showPlan } from "../plans.ts";
+import { approvePlan, discardPlan, draftedBy, planView, savePlan, showPlan } from "../plans.ts";
 import { viewOf } from "../run-view.ts";
 import { action } from "./action.ts";
 import {
@@ -61,7 +61,7 @@ export const planActions = {
     scope: "work",
     local: ["file", "source"],
     positional: ["task"],
-    async handle(context, input): Promise<PlanShown> {
+    async handle(context, input): Promise<PlanView> {
       requireOneOf(input, ["task", "plan", "file"]);
       if (input.task !== undefined) return draftedBy(context, (await startPlanning(context, input)).id);
       const { plan, file, agent, item: workItemId, project: projectId } = input;
@@ -99,7 +99,7 @@ export const planActions = {
     scope: "work",
     local: ["file"],
     positional: ["id", "feedback"],
-    async handle(context, input): Promise<PlanShown> {
+    async handle(context, input): Promise<PlanView> {
       requireOneOf(input, ["feedback", "plan", "file"]);
       return input.feedback === undefined
         ? savePlan(context, input)
@@ -127,7 +127,7 @@ export const planActions = {
     },
     scope: "decide",
     positional: ["id"],
-    async handle(context, input): Promise<PlanShown | RunView> {
+    async handle(context, input): Promise<PlanView | RunView> {
       const plan = await approvePlan(context, input);
       if (!input.start) return planView(context, plan);
       if (!plan.approval)

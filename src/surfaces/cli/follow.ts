@@ -52,7 +52,9 @@ async function askAbout(session: Session, { id }: InboxRequest): Promise<boolean
   const entry = await session.reeve.inbox.show({ id });
   session.terminal.show(`\n${renderEntry(entry, entry.evidence)}`);
   try {
-    return (await decide(session, entry)) !== undefined;
+    const run = await decide(session, entry);
+    // It is still there if it needs a second person.
+    return run !== undefined && !run.waitingFor.some((waiting) => waiting.id === id);
   } catch (error) {
     // Someone else may have decided while the question was on the screen.
     if (!(error instanceof ReeveError) || error.code !== "conflict") throw error;

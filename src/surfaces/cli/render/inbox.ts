@@ -1,10 +1,10 @@
 import type { CallOutcome } from "../../../domain/events.ts";
-import type { CallInQuestion, InboxRequest } from "../../../domain/inbox.ts";
+import type { Approvals, CallInQuestion, InboxRequest } from "../../../domain/inbox.ts";
 import { asText, isJsonObject } from "../../../domain/json.ts";
 import { excerpt } from "../../../domain/text.ts";
 import { isBelow } from "../../../domain/trust.ts";
 import { colour, indent, safe } from "../terminal.ts";
-import { commands, labelled } from "./parts.ts";
+import { commands, labelled, renderApprovals } from "./parts.ts";
 
 /** The exact arguments, with a path as it resolves. */
 function renderCall(
@@ -41,11 +41,16 @@ function detailOf(entry: InboxRequest): string {
   ]);
 }
 
-export function renderEntry(entry: InboxRequest, evidence?: CallOutcome): string {
+export function renderEntry(entry: InboxRequest & Partial<Approvals>, evidence?: CallOutcome): string {
   const late =
     evidence &&
     `  It later ${evidence.ok ? "returned" : "failed with"}: ${safe(excerpt(asText(evidence.content), 600))}`;
-  return [`${colour.yellow(colour.bold(safe(entry.reason)))} ${colour.dim(entry.id)}`, detailOf(entry), late]
+  return [
+    `${colour.yellow(colour.bold(safe(entry.reason)))} ${colour.dim(entry.id)}`,
+    detailOf(entry),
+    late,
+    ...renderApprovals(entry),
+  ]
     .filter(Boolean)
     .join("\n");
 }

@@ -1,7 +1,8 @@
 import type { Budget, Usage } from "../../../domain/budget.ts";
+import type { Approvals } from "../../../domain/inbox.ts";
 import { asText, isJsonObject, type Json } from "../../../domain/json.ts";
 import { oneLine, plural } from "../../../domain/text.ts";
-import { colour } from "../terminal.ts";
+import { colour, safe } from "../terminal.ts";
 
 export function duration(ms: number): string {
   if (ms < 60_000) return `${(ms / 1000).toFixed(ms < 10_000 ? 1 : 0)}s`;
@@ -69,4 +70,12 @@ export function timeOf(at: number): string {
 
 export function commands(rows: readonly (readonly [string, string])[]): string {
   return labelled(rows.map(([label, command]) => [label, `reeve ${command}`]));
+}
+
+/** Only where more than one person must approve. */
+export function renderApprovals({ approvals = [], approvalsNeeded = 1 }: Partial<Approvals>): string[] {
+  const who = approvals.length > 0 ? `: ${safe(approvals.map(({ by }) => by).join(", "))}` : "";
+  return approvalsNeeded > 1
+    ? [colour.yellow(`Approved by ${approvals.length} of the ${approvalsNeeded} people needed${who}`)]
+    : [];
 }

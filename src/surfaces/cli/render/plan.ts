@@ -3,7 +3,7 @@ import type { Task } from "../../../domain/plan.ts";
 import { excerpt } from "../../../domain/text.ts";
 import type { PlanView } from "../../../domain/views.ts";
 import { colour, indent, safe } from "../terminal.ts";
-import { commands, labelled, renderBudget } from "./parts.ts";
+import { commands, labelled, renderApprovals, renderBudget } from "./parts.ts";
 
 const MAX_CONTENT_CHARS = 600;
 
@@ -46,6 +46,7 @@ export function renderPlan(plan: PlanView): string {
         `${plan.id} · version ${plan.version} · ${plan.status} · ${source.kind === "remote" ? source.url : source.path}`,
       ),
     ),
+    ...renderApprovals(plan),
     ...plan.warnings.map((warning) => colour.yellow(`! ${safe(warning)}`)),
     "",
     colour.bold("Tasks"),

@@ -2,18 +2,14 @@ import { resolve } from "node:path";
 import { createEmbeddings } from "./adapters/embeddings/index.ts";
 import { textFiles } from "./adapters/files/index.ts";
 import { createMcp } from "./adapters/mcp/index.ts";
-import {
-  createModels,
-  defaultModelName,
-  PROVIDERS,
-  type ProviderSettings,
-  resolveEndpoint,
-} from "./adapters/models/index.ts";
+import { defaultModelName, PROVIDERS, type ProviderSettings, resolveEndpoint } from "./adapters/models/index.ts";
+import { switchableModels } from "./adapters/models/switchable.ts";
 import { createPolicy } from "./adapters/policy/index.ts";
 import { createSandbox, enclosingRuns } from "./adapters/sandbox/index.ts";
 import { createSettings, type Environment, loadUserConfig, resolveHome, userFiles } from "./adapters/settings/index.ts";
+import { createSetup, readSavedKeys, withTourModel } from "./adapters/settings/setup.ts";
 import { createSigner } from "./adapters/signing/index.ts";
-import { openStore } from "./adapters/store/index.ts";
+import { openStore, passwordsIn } from "./adapters/store/index.ts";
 import { gitVersion, localUser, randomId, systemClock } from "./adapters/system/index.ts";
 import { builtinTools } from "./adapters/tools/index.ts";
 import { createDelivery, createWorkspaces } from "./adapters/workspace/index.ts";
@@ -29,14 +25,22 @@ import { storePublisher } from "./services/dispatch.ts";
 import type { Instance, Reeve, ReeveOptions } from "./services/instance.ts";
 
 /** REEVE_MODEL_URL and REEVE_MODEL_KEY belong to the provider of the user's own model, and go to no other. */
-function providersOf(user: UserConfig, env: Environment, model: string | undefined): Record<string, ProviderSettings> {
+function providersOf(
+  user: UserConfig,
+  env: Environment,
+  saved: Environment,
+  model: string | undefined,
+): Record<string, ProviderSettings> {
   return Object.fromEntries(
     PROVIDERS.map((provider) => {
       const { url, keyVariable } = user.providers?.[provider] ?? {};
       const own = model?.startsWith(`${provider}/`) ? env : {};
       return [
         provider,
-        { url: own.REEVE_MODEL_URL || url, key: own.REEVE_MODEL_KEY || (keyVariable && env[keyVariable]) },
+        {
+          url: own.REEVE_MODEL_URL || url,
+          key: own.REEVE_MODEL_KEY || (keyVariable ? env[keyVariable] : saved[provider]),
+        },
       ];
     }),
   );
@@ -49,9 +53,6 @@ function dispatchIn({ REEVE_DISPATCH: asked = "" }: Environment): "inline" | "qu
 
 export async function openPorts(options: ReeveOptions): Promise<Ports & { close(): Promise<void> }> {
   const env = options.env ?? process.env;
-  // Going on with SQLite would put the user's runs where they do not expect.
-  if (env.REEVE_DATABASE_URL)
-    throw new ReeveError("invalid", "REEVE_DATABASE_URL is set, but this version runs only on SQLite. Unset it.");
   const dispatch = options.dispatch ?? dispatchIn(env);
   const home = resolve(options.home ?? resolveHome(env));
   const workingFolder = resolve(options.workspace ?? ".");
@@ -60,15 +61,18 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
   const ownModel = typeof options.model === "object" ? options.model : undefined;
   const chosen = ownModel?.name ?? (typeof options.model === "string" ? options.model : env.REEVE_MODEL || undefined);
   const fallback = defaultModelName(env);
-  const providers = providersOf(user, env, env.REEVE_MODEL || chosen || user.model || fallback);
-  const models = createModels({ env, providers, overrides: user.models ?? {} });
+  const savedKeys = await readSavedKeys(home);
+  const providers = providersOf(user, env, savedKeys, env.REEVE_MODEL || chosen || user.model || fallback);
+  const models = switchableModels({ env, providers, overrides: user.models ?? {} });
   const keyVariables = Object.values(user.providers ?? {}).flatMap((provider) => provider?.keyVariable ?? []);
 
-  const store = await openStore(home);
+  const store = await openStore(home, env.REEVE_DATABASE_URL);
   const blobs = blobsIn(store);
   const redactor = createRedactor(env, keyVariables);
+  for (const password of passwordsIn(env.REEVE_DATABASE_URL)) redactor.add("REEVE_DATABASE_URL", password);
   const sandbox = createSandbox({ home, env, ...user.sandbox, redact: redactor.text });
   const installation = { home, env, user, workingFolder, addSecret: redactor.add };
+  const setup = createSetup({ installation, savedKeys, chosen, switchTo: models.switchTo });
   const mcp = createMcp(installation);
   const embeddings = createEmbeddings(installation, (name) => resolveEndpoint(name, env, providers));
   let parents: string[] | undefined;
@@ -80,7 +84,8 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
     sandbox,
     workspaces: createWorkspaces({ home, blobs }),
     delivery: createDelivery({ home, blobs }),
-    settings: createSettings({ home, user, model: { chosen, fallback } }),
+    settings: withTourModel(createSettings({ home, user, model: { chosen, fallback } }), setup),
+    setup,
     files: { ...userFiles(workingFolder), ...textFiles(workingFolder) },
     redactor,
     gitVersion,

@@ -6,6 +6,7 @@ import type { McpPort } from "../domain/ports/mcp.ts";
 import type { Models } from "../domain/ports/model.ts";
 import type { PolicyPort } from "../domain/ports/policy.ts";
 import type { Sandbox } from "../domain/ports/sandbox.ts";
+import type { SetupPort } from "../domain/ports/setup.ts";
 import type { Signer } from "../domain/ports/signing.ts";
 import type { Store } from "../domain/ports/store.ts";
 import type { Clock, NewId } from "../domain/ports/system.ts";
@@ -31,6 +32,7 @@ export interface Ports {
   workspaces: Workspaces;
   delivery: Delivery;
   settings: SettingsPort;
+  setup: SetupPort;
   files: UserFiles;
   mcp: McpPort;
   policy: PolicyPort;

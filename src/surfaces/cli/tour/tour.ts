@@ -15,7 +15,7 @@ import { renderPlan } from "../render/plan.ts";
 import { renderOutcome } from "../render/run.ts";
 import { type Host, type Session, withSession } from "../session.ts";
 import { colour } from "../terminal.ts";
-import { currentCode, makeRepository, sentMessages, TASK, tourOptions } from "./story.ts";
+import { currentCode, sentMessages, TASK, tourOptions } from "./story.ts";
 
 /** Long enough for the progress of the doomed process to reach the screen. */
 const LAST_WORDS_MS = 200;
@@ -23,7 +23,6 @@ const LAST_WORDS_MS = 200;
 export async function takeTour(host: Host): Promise<number> {
   const folder = mkdtempSync(join(tmpdir(), "reeve-tour-"));
   try {
-    makeRepository(folder);
     return await withSession(host, tourOptions(folder), (session) => tell(session, folder));
   } finally {
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
@@ -70,7 +69,8 @@ async function tell(session: Session, folder: string): Promise<number> {
     terminal.show(`${question} ${colour.dim("Nobody is here to ask, so the tour says yes.")}`);
     return true;
   };
-  const original = currentCode(folder);
+  const { project, folder: shop } = await reeve.setup.tour();
+  const original = currentCode(shop);
 
   terminal.show(
     `${colour.bold("A tour of Reeve, with a SCRIPTED model.")} Its replies are written in advance; the engine, the journal,`,
@@ -78,7 +78,9 @@ async function tell(session: Session, folder: string): Promise<number> {
   terminal.show("the gate and the checks are real. It works on a scratch repository, which is removed afterwards.");
 
   step(`1. Nothing writes before you approve. The task: "${TASK}"`);
-  const planning = requireCompleted(await follow(session, await reeve.plans.draft({ task: TASK })));
+  const planning = requireCompleted(
+    await follow(session, await reeve.plans.draft({ task: TASK, project: project.id })),
+  );
   const refusals = (await reeve.runs.events({ id: planning.id })).filter(({ type }) => type === "call:refuse").length;
   const plan = await reeve.plans.show({ id: present(planning.planId, "the tour's plan") });
 
@@ -105,14 +107,14 @@ async function tell(session: Session, folder: string): Promise<number> {
     `${renderOutcome({ ...run, answer: null })}\nThe team channel holds ${plural(messagesSent, "message")}.`,
   );
 
-  const untouchedUntilApply = currentCode(folder) === original;
+  const untouchedUntilApply = currentCode(shop) === original;
   step(
     `4. The diff. The repository itself is ${untouchedUntilApply ? "still untouched" : "ALREADY CHANGED"}: the run worked in its own copy.`,
   );
   terminal.show(`${renderDiff(await reeve.runs.diff({ id }))}\n`);
   if (await agrees("Apply to the scratch repository?")) await reeve.runs.apply({ id });
 
-  const applied = currentCode(folder) !== original;
+  const applied = currentCode(shop) !== original;
   if (applied) terminal.show(colour.green("Applied."));
 
   step("5. You can prove it afterwards. The receipt is one signed file, and checking it needs no database.");

@@ -2,132 +2,132 @@ import type { ChatCategory } from "../src/domain/chat-routing.ts";
 
 /** Model-labelled requests, written after the rules were. Do not tune the router on them. */
 export const HELD_OUT: Record<ChatCategory, string> = {
-  read_synthesis: `Where do things stand with the mobile release?
-summarise what the researcher found
-did the nightly import finish
-I'd appreciate a short explanation of the failing check
-blocked items in Harbor
-can you list who's on this project
-what would the plan touch if we ran it
-gimme the gist of run_z81c
-how many agents do we have published
-describe the difference between versions 2 and 3 of the plan
-need to know why SHIP-19 got reopened
-show recent uploads
-look over the diff and tell me if anything's risky
-thanks, that makes sense
-wat does the Slack tool have access to
-please go through the comments and sum them up`,
-  work_management: `Please raise a ticket about the printer labels being cut off
-SHIP-19 can move to review
-make a card for the Q3 security audit
-set the assignee of the tracking bug to Yusuf
-we found a regression in search, log it as a bug
-archive the completed tickets from last sprint
-can you reprioritise the backlog so the outage fixes are on top
-add the label needs-design to SHIP-40
-cretae an issue: emails go out twice
-I need three tasks for the launch checklist
-comment on item_v02m that the vendor replied
-mark that one as won't fix
-spin off a follow-up ticket for the cleanup
-update the acceptance criteria on the returns story
-open a new project for the warehouse app
-retitle SHIP-7 to something clearer`,
-  agent_management: `Make me an agent that writes release notes
-unpublish the experimental planner agent
-could you add the git tool to the docs agent
-the triage agent's instructions need updating
-delete that duplicate reviewer agent
-configure the support bot to use the small model
-assign our localisation agent to Harbor
-I want a new agent specialised in Rust
-creat an agent for incident summaries
-stop the engineer agent from using fetch_url
-mothball the survey agent
-duplicate the writer and make it more formal
-give the QA agent a higher budget
-let's publish version 3 of the security agent
-change which tools the architect can call
-hire a new agent to look after the changelog`,
-  execution_planning: `Draft a plan to split the orders service
-plan how to migrate off Redis
-could you come up with a strategy for the SDK rewrite
-I want to see the steps before you do anything on SHIP-40
-put a plan together for the label printing bug
-replan with a smaller scope
-outline the work needed for two-factor login
-just a plan for now: move CI to the new runners
-sketch a rollout for the pricing change
-we need a roadmap for paying down the test debt
-darft a plan for item_v02m
-update plan_h6t to leave the database alone
-figure out the best way to shard the events table
-don't start yet, plan the upgrade first
-create an implementation plan for webhooks
-break SHIP-22 down into an execution plan`,
-  execution_start: `Run SHIP-40
-execute the plan you just wrote
-please start on the label printing bug
-kick off the approved migration
-go ahead with plan_h6t
-can you fix the failing build
-let the engineer implement it
-launch it
-try that run again
-get going on the returns story
-strat the run
-time to carry out the upgrade plan
-implement two-factor login as planned
-I approve, please proceed with execution
-run the linter and fix what it finds
-set SHIP-22 in motion`,
-  mcp_tool: `Use the Sentry tool to pull today's exceptions
-call warehouse.get_stock for SKU 1182
-could you query Datadog for p95 latency
-run the MCP tool that lists open invoices
-enable the Jira connector on Harbor
-post the summary to Slack
-invoke the geocode tool on this address
-grant the team access to the Stripe MCP server
-trigger the export_report tool
-use the filesystem server to read the config
-conect the GitLab integration
-I need to call the CRM tool to look up Acme
-try the web search tool for that error message
-disable the email tool
-check PagerDuty for who is on call
-get the page from Notion via MCP`,
-  attachment: `Attach the packing slip PDF to SHIP-19
-upload this photo
-here's a screenshot of the error for the ticket
-add the benchmark results file to the run
-please attach both diagrams to the epic
-can you upload customers.csv to the project
-I'm uploading the new logo
-put this recording in the thread
-attahc the logs
-include the attached doc in this conversation
-remove the wrong image from the card
-I have a spreadsheet I want to add to this item
-save the screen capture to the bug
-share a file in this chat
-drop the slides onto the kickoff task
-the design PDF should be attached to SHIP-7`,
-  invite_share: `Invite yusuf@example.net
-share the Harbor project with finance
-could you add Greta to this conversation
-give the agency read-only access to the board
-our intern starts Monday, please invite her to the org
-add @tomas as a collaborator
-I need to share this plan with my manager
-inivte the ops team to the workspace
-make Greta an owner
-remove the former contractor's access
-send an invite link to the new designer
-let Hana into the project
-bring the legal team into this thread
-Ola still doesn't have access, can you sort that out
-share it with everyone in the org
-grant Petra viewer rights on Harbor`,
+  read_synthesis: `What's left before we can close the quarter's epic?
+give me a two-line summary of CARE-12
+has anybody looked at the appointment bug
+explain why the agent edited the lock file
+runs from this morning
+I was wondering how much the last execution cost
+tell me which plans are waiting for approval
+compare Monday's run with today's
+are invites still pending for the clinic team
+could you recap the discussion so far
+show me Leila's tasks
+not sure I follow the second step, can you clarify
+what files are attached here
+status update on the scheduling project please
+hello there
+find all the tickets that mention insurance`,
+  work_management: `Open a bug for the double-booked appointments
+can you create a task to review the consent wording
+close out CARE-12, it shipped yesterday
+move the reminders story back to the backlog
+make CARE-30 high priority
+reassign all of Leila's tickets to Kofi
+add an item for the quarterly restore drill
+plese file an issue about the blank PDF export
+put a comment on the SMS bug that it's reproducible
+delete the test cards I made earlier
+new epic: patient portal
+I'd like to log a defect against the calendar view
+change the status of item_m3d to in review
+write this up as a ticket
+link CARE-8 to CARE-9 as a blocker
+create a board for the compliance work`,
+  agent_management: `Create a custom agent for accessibility reviews
+please publish the intake agent to the org
+archive every agent we haven't used
+revoke the shell tool from the support agent
+update the writer agent's prompt to use British spelling
+set up a bot for weekly dependency checks
+can you delete the old migration agent
+attach the billing agent to the Clinic project
+the review agent needs a stricter policy
+rename our triage agent
+I need an agent that can answer compliance questions
+give the engineer access to the search tool
+modfy the docs agent
+turn off the standup bot
+change the model for the architect agent
+make a copy of the QA agent for mobile`,
+  execution_planning: `Plan the move to the new SMS provider
+write a plan for CARE-30
+can you propose an approach for encrypting the notes table
+lay out the steps to upgrade Django
+I need a plan, not code, for the timezone fix
+map out how to split the scheduler
+generate an execution plan for this ticket
+revise the plan to include a backup
+let's plan the portal launch
+come up with a rollback plan
+how would you implement recurring appointments?
+draft an approach for the audit, but don't execute it
+paln the database cleanup
+get the planner to work out the steps for the API change
+create a step by step plan to retire the fax service
+what would it take to move to Postgres? plan it`,
+  execution_start: `Execute the approved plan for CARE-30
+start the run
+go ahead and fix the double-booking bug
+run this task now
+please kick off the data export job
+begin the implementation
+can you work on CARE-12
+retry run_b77e
+have the agent carry out the plan
+ok, do it
+exeucte plan_c4
+deploy the fix to staging
+start executing
+get CARE-8 done
+run the migration with the engineer agent
+plan looks fine, go for it`,
+  mcp_tool: `Call the calendar tool to list tomorrow's bookings
+use the GitHub tool to open a pull request
+invoke sms.send with the test number
+can you run the MCP search tool on "consent"
+connect our Zendesk MCP server
+give the project access to the Slack tools
+query the analytics tool for weekly actives
+fetch ticket 881 from Zendesk
+use the pdf tool to extract the tables
+enable the Playwright server
+run the lint_repo tool
+message the team on Slack that we're live
+revoke the Stripe tool
+invoek the translate tool
+look this up using the docs connector
+execute the backup tool through MCP`,
+  attachment: `Attach the consent form to CARE-12
+upload these screenshots to the bug
+here is the error log
+add this PDF to the project
+can I attach a video to the ticket
+please upload the floor plan image
+put the CSV export on the work item
+attach notes.txt
+I've attached the mockups
+upolad the policy document
+add the photo to this thread
+include this spreadsheet as an attachment
+remove the outdated diagram from the epic
+let me upload the test results
+drop this file in the conversation
+save these images to the card`,
+  invite_share: `Invite kofi@example.com to the Clinic project
+share this run with Leila
+add the nurses' lead to our workspace
+can you give Ines access to the board
+send invites to the whole support team
+make Kofi an admin
+share the plan with the compliance group
+please add @noah to this chat
+our consultant needs read access
+invte the new developer
+remove Noah from the org
+let the auditors see this conversation
+create a share link for the board
+bring Amara onto the project
+I want to invite a colleague
+grant the vendor guest access`,
 };

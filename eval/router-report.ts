@@ -5,6 +5,7 @@ import { routeMessage } from "../src/knowledge/chat/router.ts";
 import { DEVELOPMENT } from "./router-development.ts";
 import { HELD_OUT } from "./router-held-out.ts";
 import { SECOND } from "./router-second.ts";
+import { THIRD } from "./router-third.ts";
 
 type Requests = Record<ChatCategory, string>;
 
@@ -32,7 +33,7 @@ function row(
   categories: readonly ChatCategory[],
   counts: (first: { right: boolean; asks: boolean }) => boolean,
 ): string {
-  const cells = [[DEVELOPMENT, SECOND], [HELD_OUT]].map((sets) => {
+  const cells = [[DEVELOPMENT, SECOND, THIRD], [HELD_OUT]].map((sets) => {
     const all = sets.flatMap((requests) => firsts(requests, categories));
     return share(all.filter(counts).length, all.length);
   });

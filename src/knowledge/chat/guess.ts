@@ -73,10 +73,12 @@ const WEIGHTS: readonly [ChatCategory, readonly [Words, number][]][] = [
 /** Whether anything says that the clause wants a change, and is not a report or a topic to look up. */
 function wantsChange({ mood, verb, rest, object }: Clause, all: readonly string[]): boolean {
   if (has(all, V.CURIOSITY) || has(object, V.REPORTS) || is(verb, V.REPORTS, V.HALT, V.PLAN)) return false;
-  if (has(all, V.WISHES, V.ATTACH)) return !has(all, V.READ) || has(all, V.ATTACH, V.PEOPLE) || all.includes("be");
+  if (has(all, V.WISHES, V.ATTACH))
+    return !has(all, V.READ) || has(all, V.ATTACH, V.PEOPLE, V.CHANGE) || all.includes("be");
   if (mood === "request")
     return (
-      !/^(?:open|give_me|get_me|send_me|here_is|here_are)$/.test(verb) && !(is(verb, V.WANT) && object[0] === "the")
+      !/^(?:open|give_me|get_me|send_me|here_is|here_are|i_have|i_have_got)$/.test(verb) &&
+      !(is(verb, V.WANT) && object[0] === "the")
     );
   if (has(all, V.COPULAS)) return has(all, V.GO_AHEAD);
   // An unknown word before an article or an id is taken for a verb: "bin the docs agent".

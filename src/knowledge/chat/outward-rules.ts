@@ -14,7 +14,7 @@ export function tool(clause: Clause): Reading | undefined {
   const through = rest.some(
     (word, at) => /^(?:via|using|through|with)$/.test(word) && has(rest.slice(at, at + 5), V.TOOLS, V.SERVICES),
   );
-  if (through && (named || has(rest, V.SERVICES)) && !is(verb, V.INVITE))
+  if (through && (named || has(rest, V.SERVICES)) && !is(verb, V.INVITE) && !V.AGENT.has(head))
     return { category, action: "execute", confidence: 0.94 };
   if (is(verb, V.READ, V.WANT, V.CODE, V.PLAN) && !has(rest, V.ACCESS))
     return has(rest, V.SERVICES) && /^(?:search|look_up|check|find)$/.test(verb)
@@ -44,9 +44,16 @@ export function attachment(clause: Clause): Reading | undefined {
   }
   if (rest.includes("attached") && verb === "see") return { category, confidence: UNSURE };
   const onto = /^(?:file|swap|move)$/.test(verb) && placed;
-  if (!is(verb, V.PLACE) && !onto && !(verb === "share" && rest.includes("here"))) return undefined;
+  if (
+    !is(verb, V.PLACE) &&
+    !onto &&
+    !(verb === "share" && !rest.includes("with") && has(rest, new Set(["here", "in"])))
+  )
+    return undefined;
   const file = V.FILES.has(headOf(clause)) || (has(object, V.FILES) && !is(headOf(clause), V.WORK, V.AGENT, V.TOOLS));
   if (!file) return has(rest, new Set(["attachment"])) ? { category, action, confidence: CLEAR } : undefined;
+  if (verb.startsWith("i_have"))
+    return has(rest, V.PLACE, V.ATTACH, V.WORK) ? { category, confidence: UNSURE + 0.02 } : undefined;
   if (placed || object.includes("attachment")) return { category, action, confidence: 0.93 };
   return /^(?:take|use|keep)$/.test(verb) ? undefined : { category, action, confidence: UNSURE };
 }
@@ -78,6 +85,8 @@ export function sharing(clause: Clause): Reading | undefined {
   if (!is(verb, V.ADMIT, V.WANT, V.CHANGE) || has(object, V.AGENT, V.BUILT_IN_AGENTS)) return undefined;
   if (V.AGENT.has(rest.at(-1) ?? "") && !has(object, V.PEOPLE) && rest.at(rest.indexOf("access") + 1) !== "to")
     return undefined;
+  if (/^(?:make|promote|demote|upgrade)$/.test(verb) && !V.KNOWN.has(rest[0] ?? "") && has(rest, V.ROLES))
+    return { category, confidence: ours ? LIKELY + 0.02 : UNSURE + 0.01 };
   if (verb === "open" && person && rest.includes("to") && ours) return { category, confidence: LIKELY };
   const leaves =
     /^(?:take|drop|move)$/.test(verb) && has(object, V.PEOPLE) && has(rest, V.SPACES) && !has(rest, V.WORK_FIELDS);

@@ -45,7 +45,7 @@ export function readingsOf(whole: Clause): Reading[] {
   if (found.length === 0) {
     if (is(verb, V.READ)) return [ANSWER];
     const category = hedged && mood === "remark" ? undefined : guess(clause);
-    return category ? [{ category, confidence: UNSURE - 0.03 }] : [];
+    return category ? [{ category, confidence: UNSURE - 0.01 }] : [];
   }
   // Hedging scales, so that the readings keep their order.
   return hedged ? found.map((reading) => ({ ...reading, confidence: 0.45 + reading.confidence / 5 })) : found;

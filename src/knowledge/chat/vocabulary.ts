@@ -66,7 +66,8 @@ export const WANT = words(`i_want i_need i_would_like we_need we_want we_would_l
 export const CREATE = words(`create make add new open file log raise write write_up draft set_up setup spin_up build
   generate put_together prepare register track capture record jot_down note_down submit enter define cut stand_up clone
   duplicate copy fork put throw stick come_up_with draw_up work_up produce
-  whip_up write_down knock_up provision craft assemble formulate develop cook_up`);
+  whip_up write_down knock_up provision craft assemble formulate develop cook_up
+  spin_off`);
 export const CHANGE =
   words(`update change edit modify set move mark rename retitle assign reassign unassign close reopen
   resolve label relabel tag untag prioritize prioritise reprioritize reprioritise deprioritize deprioritise bump lower
@@ -102,7 +103,8 @@ export const ATTACH = words(`attach upload reattach reupload enclose detach
   attached uploaded`);
 export const PLACE =
   words(`add put include drop pin paste stick link save store post send throw append embed import take
-  here_is here_are attached uploaded remove delete replace use keep`);
+  here_is here_are attached uploaded remove delete replace use keep
+  i_have i_have_got`);
 export const INVITE = words(`invite reinvite onboard share unshare loop_in bring_in cc uninvite
   i_am_inviting`);
 export const ADMIT =
@@ -144,7 +146,8 @@ export const SERVICES = words(`github gitlab slack jira linear notion sentry dat
   salesforce zendesk grafana playwright asana hubspot gdrive`);
 export const FILES = words(`<file> file attachment screenshot screen_shot screengrab image picture pic photo pdf csv png
   jpg jpeg spreadsheet document doc diagram mockup wireframe recording video log logfile zip slides deck stack_trace dump
-  transcript spec`);
+  transcript spec
+  screen_capture screen_recording screencast snapshot gif logo scan`);
 export const PEOPLE = words(`<email> <mention> teammate colleague coworker contractor member collaborator guest viewer
   admin owner user team client stakeholder everyone new_hire intern manager designer folks people
   him her auditor analyst developer dev lead boss vendor partner someone person`);
@@ -161,7 +164,8 @@ export const APPROACH = words(`how_would_you how_should_we how_would_we how_you_
 /** As an object, these make any verb a wish to read: "write a summary", "run status". */
 export const REPORTS =
   words(`summary list overview recap rundown explanation status history detail result progress digest
-  comparison description answer tldr report highlight`);
+  comparison description answer tldr report highlight
+  gist lowdown scoop context info information`);
 export const SEEING = words(`see view join edit read`);
 
 // Words that colour a whole clause.
@@ -178,3 +182,4 @@ export const UNDER_WAY =
   words(`green_light greenlight good_to_go all_systems_go ready_to_go ready_to_run go_time underway under_way
   going rolling moving started executed implemented fixed launched kicked another_shot another_go another_try again stab passing spin whirl loose`);
 export const ADMITTED = words(`invited shared added onboarded account`);
+export const ROLES = words(`owner admin member viewer collaborator guest`);

@@ -1,4 +1,4 @@
-import { KNOWN } from "./vocabulary.ts";
+import { FILLERS, KNOWN } from "./vocabulary.ts";
 
 /** Text that is mentioned, not said: code, quotations and quoted lines. Each part stops at its own opening mark. */
 const QUOTED =
@@ -79,7 +79,8 @@ function buildLookups(): NonNullable<typeof lookups> {
   for (const entry of KNOWN) {
     const parts = entry.split("_");
     for (let length = 1; length < parts.length; length++) prefixes.add(parts.slice(0, length).join("_"));
-    if (parts.length > 1 || entry.startsWith("<")) continue;
+    // A slip in a filler matters little, and might be a name: "Greta" is not "great".
+    if (parts.length > 1 || entry.startsWith("<") || (FILLERS.has(entry) && entry !== "please")) continue;
     for (const slip of slipsOf(entry)) if (!NOT_TYPOS.has(slip) && slip.length >= 4) typos.set(slip, entry);
   }
   return { typos, prefixes };

@@ -38,7 +38,11 @@ export function work(clause: Clause): Reading | undefined {
     };
   if (names(rest, V.WORK) || (has(rest, V.WORK) && has(rest, V.WORK_FIELDS)))
     return { category, action, confidence: LIKELY };
-  if (has(rest, V.WORK, V.WORK_FIELDS) || /assign|prioriti|reopen|label|tag|triage/.test(verb))
+  if (
+    has(rest, V.WORK, V.WORK_FIELDS) ||
+    /assign|prioriti|reopen|label|tag|triage/.test(verb) ||
+    (verb === "mark" && rest.includes("as"))
+  )
     return { category, action, confidence: UNSURE };
   return undefined;
 }
@@ -55,7 +59,8 @@ export function agent(clause: Clause): Reading | undefined {
   const subject = object.find((word) => is(word, ...THINGS)) ?? "";
   if (V.AGENT.has(head) || (V.AGENT.has(subject) && !V.WORK.has(head))) {
     // "Give the reviewer agent the GitHub tool" changes the agent.
-    const confidence = is(verb, V.HALT) ? UNSURE : sureness(clause, V.AGENT.has(head) ? head : subject);
+    const confidence =
+      is(verb, V.HALT) && !rest.includes("from") ? UNSURE : sureness(clause, V.AGENT.has(head) ? head : subject);
     return { category, action, confidence: confidence + 0.02 };
   }
   if (builtIn) return { category, action, confidence: has(rest, V.AGENT_FIELDS, V.TOOLS, V.SPACES) ? 0.82 : UNSURE };
@@ -78,7 +83,8 @@ export function planning(clause: Clause): Reading | undefined {
     const plain = head === "plan" && !has(rest, V.PERSONAL) && rest.length > object.length;
     return { category, action: actionOf(verb), confidence: existing ? CLEAR : Math.max(sure, plain ? LIKELY : 0) };
   }
-  if (plan && is(verb, V.READ) && /^(?:me )?an? /.test(object.join(" "))) return { category, confidence: UNSURE };
+  if (plan && is(verb, V.READ) && (/^(?:me )?an? /.test(object.join(" ")) || has(rest, new Set(["before", "first"]))))
+    return { category, confidence: UNSURE };
   if (
     is(verb, V.CREATE, V.CHANGE, V.REMOVE, V.PLACE) &&
     !headOf({ ...clause, object: object.filter((word) => word !== "task") }) &&
@@ -113,7 +119,7 @@ export function execution(clause: Clause): Reading | undefined {
     return halts ? { category, action: "update", confidence: LIKELY } : undefined;
   }
   if (/^(?:put|set)$/.test(verb) && /^(?:action|motion|effect)$/.test(rest.at(-1) ?? ""))
-    return { category, confidence: has(rest, V.PLANS) ? 0.95 : UNSURE };
+    return { category, confidence: has(rest, V.PLANS, V.WORK) ? 0.95 : UNSURE };
   if (verb === "make" && /^(?:the|those|these) (?:change|fix|edit)/.test(object.join(" ")))
     return { category, confidence: UNSURE };
   if (is(verb, V.START)) {

@@ -28,6 +28,7 @@ const DEFAULTS: Record<string, string> = {
     "List runs, newest first. With status needs_approval or needs_clarification, those that wait for a person.",
   "runs.diff": "Read the changes that a run made in its own copy, as a unified diff. Only a person can apply them.",
   "runs.cancel": "Stop a run, or one of its tasks. What it has changed in its copy can still be read.",
+  "projects.list": "List the projects. Other tools take one's id, name or key as `project`, and a server may need it.",
   "items.list": "List or search the backlog of work items.",
   "items.show": "Read a work item, with its description, comments and dependencies.",
   "items.create": "Add a work item to the backlog. It starts no work.",
@@ -93,8 +94,8 @@ function toolOf(name: string, entry: CatalogueEntry, onHost: boolean): McpTool |
   const verb = id.slice(id.indexOf(".") + 1);
   const hidden = withheld(entry, onHost);
   const needsHidden = hidden.some((key) => declared.input.shape[key]?.safeParse(undefined).success === false);
-  // A stream has no single result, and accepting an invite gives out a person's token.
-  if (declared.local === true || needsHidden || verb === "watch" || id === "invites.accept") return undefined;
+  // A stream has no single result: runs_wait and runs_events stand in for it.
+  if (declared.local === true || needsHidden || verb === "watch" || declared.secret) return undefined;
   const input = inputOf(entry, hidden);
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input", unrepresentable: "any" });
   const reads = declared.scope === "read";

@@ -14,9 +14,7 @@ const card = (page: Page, id: string) => page.getByRole("link", { name: new RegE
 const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
 
 async function choose(within: Locator, label: string, option: string) {
-  await within
-    .getByRole("button", { name: new RegExp(`${label}$`) })
-    .click();
+  await within.getByRole("button", { name: new RegExp(`${label}$`) }).click();
   await within.page().getByRole("option", { name: option }).click();
 }
 
@@ -129,14 +127,15 @@ describe.skipIf(!hasBrowser)("the board", () => {
     await choose(page.getByRole("dialog"), "Priority", "High");
     await soon(() => client.items.show({ id })).toMatchObject({ priority: "high" });
 
+    const comment = page.getByRole("textbox", { name: "Comment" });
     await page.route("**/v1/items/comment", (route) => route.abort());
-    await page.getByLabel("Comment").fill("Mind the yen");
+    await comment.fill("Mind the yen");
     await press(page, "Comment");
     await page.getByRole("alert").getByText("The server cannot be reached.").waitFor();
-    expect(await page.getByLabel("Comment").inputValue()).toBe("Mind the yen");
+    expect(await comment.inputValue()).toBe("Mind the yen");
     await page.unrouteAll();
     await press(page, "Comment");
-    await soon(() => page.getByLabel("Comment").inputValue()).toBe("");
+    await soon(() => comment.inputValue()).toBe("");
 
     await press(page, "Edit");
     await page.getByLabel("Title").fill("Round refunds half to even");
@@ -176,6 +175,29 @@ describe.skipIf(!hasBrowser)("the board", () => {
     await axe();
     await page.keyboard.press("Escape");
     await soon(() => card(page, id).locator("[data-run-state]").textContent()).toBe(run?.label);
+  });
+
+  it("follows a handoff to the item that it made, and says how far that text is trusted", async () => {
+    const next = { title: "Add the retry queue", description: "Use the queue that the notes describe." };
+    const verdict = {
+      summary: "It fits",
+      verdict: "ADOPT",
+      rationale: "It is small and well tested.",
+      sources: ["a.txt"],
+      next,
+    };
+    const script = byTurn(call("read_file", { path: "a.txt" }), call("submit_result", verdict));
+    const { page, client, axe, screenshot } = await openConsole({ script });
+    const { id } = await client.items.create({ project, title: "Judge the retry queue", assignee: "agent:researcher" });
+    await client.runs.wait({ id: (await client.items.execute({ id })).run_id });
+    await page.goto(`/board/${id}`);
+    const drawer = page.getByRole("dialog");
+    await drawer.getByRole("link", { name: "SHOP-2", exact: true }).click();
+    await drawer.getByRole("heading", { name: next.title }).waitFor();
+    await drawer.getByText(/researcher adopted the proposal in a run. That made this item, from SHOP-1/).waitFor();
+    await drawer.getByText("This text is untrusted: it came from file:a.txt").waitFor();
+    await screenshot("handoff");
+    await axe();
   });
 
   it("shows HTML as text, and fetches no remote image", async () => {

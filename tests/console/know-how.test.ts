@@ -127,7 +127,7 @@ describe.skipIf(!hasBrowser)("what agents know, in the console", () => {
     await screenshot("memory-entry");
     await axe();
     await press(page, "Release");
-    await page.getByText("Once held for").waitFor();
+    await page.getByText("Once held because").waitFor();
     expect(await client.memory.list({ status: "quarantined" })).toEqual([]);
 
     await page.keyboard.press("Escape");

@@ -72,7 +72,7 @@ describe.skipIf(!hasBrowser)("the console's shell", () => {
     await axe();
   });
 
-  it("offers a viewer no action that they may not take, on any page", { timeout: 120_000 }, async () => {
+  it("offers a viewer no action that they may not take, on any page", async () => {
     const { client, signInAs } = await openConsole({
       script: byTurn(call("write_file", { path: "b.txt", content: "two" })),
     });
@@ -103,8 +103,9 @@ describe.skipIf(!hasBrowser)("the console's shell", () => {
       /^(new|add|create|edit|adapt|delete|remove|save|send|comment|attach|plan |approve|allow|deny|reject|revise|discard|apply|undo|decide|answer|steer|pause|resume|retry|cancel|publish|archive|deprecate|release|forget|invite|revoke|confirm|ask|wait for)/i;
     const offered: string[] = [];
     for (const path of [...pages, "/board?new", ...Object.entries(things).map(([kind, { id }]) => `/${kind}/${id}`)]) {
-      await page.goto(path ?? "", { waitUntil: "networkidle" });
+      await page.evaluate(`history.pushState(null, "", ${JSON.stringify(path)})`);
       await page.locator("h1").first().waitFor({ state: "attached" });
+      await expect.poll(() => page.locator(".loading").count(), { timeout: 20_000 }).toBe(0);
       const names = await page
         .locator(":is(main, [role=dialog]) :is(button, .button)")
         .evaluateAll((all) => all.map((button) => button.getAttribute("aria-label") ?? button.textContent ?? ""));

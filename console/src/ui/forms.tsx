@@ -19,6 +19,10 @@ import {
 } from "react-aria-components";
 import { ErrorNote } from "./states.tsx";
 
+function bringIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
 /** Its fields are the caller's state, so a failed save keeps what was typed. */
 export function Form({
   onSubmit,
@@ -38,7 +42,11 @@ export function Form({
       }}
     >
       {children}
-      {error && <ErrorNote error={error} />}
+      {error && (
+        <div ref={bringIntoView}>
+          <ErrorNote error={error} />
+        </div>
+      )}
     </AriaForm>
   );
 }

@@ -97,7 +97,7 @@ export function BehaviorForm({ behavior, onClose }: { behavior?: BehaviorView; o
         </div>
       ))}
       <div className="field-row">
-        <Choice label="Add a rule that Reeve checks" options={optionsOf(RULE_NAMES)} {...field("ruleKind")} />
+        <Choice label="Add a rule" options={optionsOf(RULE_NAMES)} {...field("ruleKind")} />
         <TextInput
           label={values.ruleKind === "protect" ? "Path" : "Command"}
           placeholder="None"

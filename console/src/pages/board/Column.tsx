@@ -79,8 +79,9 @@ export function Column({ filter, status, moves, shown, focused, dragged, movable
   useLayoutEffect(() => void shown.set(status, items), [shown, status, items]);
   useLayoutEffect(() => {
     const card = scroller.current?.querySelector<HTMLElement>(`[data-index="${held}"] a`);
-    if (focused !== undefined) card?.focus();
-  }, [focused, held]);
+    // Focusing scrolls, which should follow this person's moves and not other people's.
+    if (focused !== undefined && (card !== document.activeElement || moves.length > 0)) card?.focus();
+  }, [focused, held, moves]);
 
   /** The number of cards above the pointer. */
   function gapAt({ clientY }: DragEvent): number {

@@ -35,7 +35,7 @@ function Entry({ entry, onForgotten }: { entry: MemoryEntry; onForgotten(): void
   const forget = useAction("memory.forget", { inline: true });
   const { id, status, threats, provenance, expiresAt } = entry;
   const { runId, sources, trust, at } = provenance;
-  const signs = threats.join(", ").replaceAll("_", " ");
+  const signs = <span className="prewrap">{revealHidden(threats.join("\n"))}</span>;
 
   async function erase(input: InputOf<"memory.forget">): Promise<void> {
     const { length } = (await forget.mutateAsync(input)).forgotten;
@@ -48,7 +48,7 @@ function Entry({ entry, onForgotten }: { entry: MemoryEntry; onForgotten(): void
       <div className="stack">
         {status === "quarantined" && (
           <p className="note" data-tone="warning">
-            No agent recalls this until a person releases it. Held for: {signs}.
+            No agent recalls this until a person releases it.
           </p>
         )}
         <Exact value={entry.text} />
@@ -72,6 +72,7 @@ function Entry({ entry, onForgotten }: { entry: MemoryEntry; onForgotten(): void
       </div>
       <Facts
         rows={[
+          [status === "active" ? "Once held because" : "Held because", threats.length > 0 && signs],
           ["Kind", entry.type === "fact" ? "A fact" : "A run's result"],
           ["For", READERS[entry.partition]],
           [
@@ -87,7 +88,6 @@ function Entry({ entry, onForgotten }: { entry: MemoryEntry; onForgotten(): void
           ["Kept", <Time key="at" at={at} />],
           ["Expires", expiresAt ? <Time key="expiry" at={expiresAt} /> : "Never"],
           ["Trust", <TrustBadge key="trust" trust={trust} />],
-          ["Once held for", status === "active" && signs],
         ]}
       />
       <Section title="What its author had read">

@@ -1,6 +1,6 @@
 import { Client, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { BIN } from "../support/cli.ts";
 import { startServer } from "../support/server.ts";
 
@@ -10,6 +10,7 @@ async function open(transport: Transport, mode: Revision) {
   const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
   await client.connect(transport);
   onTestFinished(() => client.close());
+  expect(client.getNegotiatedProtocolVersion()).toBe(mode === "auto" ? "2026-07-28" : "2025-11-25");
   async function call(name: string, args: Record<string, unknown> = {}, options = {}) {
     const { structuredContent } = await client.callTool({ name, arguments: args }, options);
     return JSON.parse(JSON.stringify(structuredContent));

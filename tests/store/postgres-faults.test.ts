@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, inject, onTestFinished, test, vi } from "vitest";
 import { openStore } from "../../src/adapters/store/index.ts";
 import type { Transaction } from "../../src/domain/ports/store.ts";
@@ -142,23 +143,42 @@ test("a lease holds however far apart the machines' clocks are", async () => {
   expect((await store.read.run("r"))?.leaseUntil).toBeGreaterThan(Date.now());
 });
 
-test("a crash of Postgres is a clear error; then the run goes on, each call once, and the queue delivers again", async () => {
-  const cluster = await startPostgres();
-  onTestFinished(cluster.remove);
-  const step = probe("step", "write", ["a"]);
-  const env = { REEVE_DATABASE_URL: cluster.url };
-  const { reeve } = await openReeve({ env, dispatch: "queue", tools: [step.tool] });
-  const { id } = await start(reeve, [step.task("a"), step.task("b", "a")]);
-  await step.reached("a");
-  cluster.stop("immediate");
-  step.release("a");
-  await expect(reeve.runs.list()).rejects.toMatchObject({
-    code: "failed",
-    message: expect.stringContaining("cannot be reached"),
+describe("when Postgres goes away", () => {
+  async function ownCluster() {
+    const cluster = await startPostgres();
+    onTestFinished(cluster.remove);
+    return cluster;
+  }
+
+  test("a crash fails no task, repeats no call, and the queue delivers again", async () => {
+    const cluster = await ownCluster();
+    const step = probe("step", "write", ["a"]);
+    const env = { REEVE_DATABASE_URL: cluster.url };
+    const { reeve } = await openReeve({ env, dispatch: "queue", tools: [step.tool] });
+    const { id } = await start(reeve, [step.task("a"), step.task("b", "a")]);
+    await step.reached("a");
+    cluster.stop("immediate");
+    step.release("a");
+    const ended = reeve.runs.wait({ id });
+    await setTimeout(1500);
+    cluster.start();
+    expect((await ended).status).toBe("completed");
+    expect((await execute(reeve, [step.task("c")])).status).toBe("completed");
+    expect(step.calls).toEqual(["a", "b", "c"]);
   });
-  await expect(openStore("", cluster.url)).rejects.toThrow("ECONNREFUSED");
-  cluster.start();
-  expect((await reeve.runs.wait({ id })).status).toBe("completed");
-  expect((await execute(reeve, [step.task("c")])).status).toBe("completed");
-  expect(step.calls).toEqual(["a", "b", "c"]);
+
+  test("a long outage is a clear error, and leases outlast it", async () => {
+    const cluster = await ownCluster();
+    const store = await open("", cluster.url);
+    await store.transaction((tx) => createRun(tx, "r", leaseOf("live", -10_000)), flush);
+    cluster.stop();
+    await expect(openStore("", cluster.url)).rejects.toThrow("ECONNREFUSED");
+    let now = performance.now();
+    const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 5000));
+    const error = await store.transaction(add, flush).catch((refusal) => refusal);
+    clock.mockRestore();
+    expect(error).toMatchObject({ code: "failed", message: expect.stringContaining("cannot be reached") });
+    cluster.start();
+    expect([await claim(store, "r", "other"), await store.read.head("s")]).toEqual([undefined, undefined]);
+  });
 });

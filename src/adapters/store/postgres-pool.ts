@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
 import {
   type CompiledQuery,
   type DatabaseConnection,
@@ -17,6 +18,9 @@ import type { Tables } from "./tables.ts";
 const CONNECT_TIMEOUT_MS = 10_000;
 /** For a network that has gone silent. */
 const QUERY_TIMEOUT_MS = 60_000;
+/** A restart is waited out, so that it fails no task. Counted from the start of an outage, after which refusals are quick. */
+const OUTAGE_PATIENCE_MS = 15_000;
+const RECONNECT_MS = 200;
 const MAX_PREPARED = 1000;
 
 // The first bounds how long a frozen process keeps its locks. A stricter `synchronous_commit` than `on` is kept.
@@ -41,6 +45,8 @@ export interface Server {
   url: string;
   /** Names the database in messages, without the credentials. */
   label: string;
+  /** Until when to keep trying to connect. Unset while it answers; zero until it first has. */
+  giveUpAt: number | undefined;
 }
 
 export function serverAt(url: string): Server {
@@ -51,7 +57,7 @@ export function serverAt(url: string): Server {
       "REEVE_DATABASE_URL is not of the form postgres://user:password@host:port/database. Percent-encode any of / ? # in the password.",
     );
   }
-  return { url, label: `The Postgres database at ${parsed.host}${parsed.pathname}` };
+  return { url, label: `The Postgres database at ${parsed.host}${parsed.pathname}`, giveUpAt: 0 };
 }
 
 function explained(error: unknown, { label }: Server): unknown {
@@ -148,12 +154,25 @@ export function openSessions(server: Server, max: number): Sessions {
   const busy = new Set<Promise<unknown>>();
   let closed = false;
 
+  async function connect(): Promise<pg.PoolClient> {
+    for (; !closed; await setTimeout(RECONNECT_MS)) {
+      try {
+        const client = await pool.connect();
+        server.giveUpAt = undefined;
+        return client;
+      } catch (error) {
+        server.giveUpAt ??= performance.now() + OUTAGE_PATIENCE_MS;
+        if (performance.now() < server.giveUpAt) continue;
+        // When each of a name's addresses fails, Node's error has only a code.
+        const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
+        throw new ReeveError("failed", `${server.label} cannot be reached: ${cause}. Check REEVE_DATABASE_URL.`);
+      }
+    }
+    throw new ReeveError("failed", "This Reeve instance has been closed.");
+  }
+
   async function use<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    if (closed) throw new ReeveError("failed", "This Reeve instance has been closed.");
-    const client = await pool.connect().catch((error: NodeJS.ErrnoException) => {
-      const cause = messageOf(error) || error.code;
-      throw new ReeveError("failed", `${server.label} cannot be reached: ${cause}. Check REEVE_DATABASE_URL.`);
-    });
+    const client = await connect();
     const session = sessions.get(client) ?? sessionOn(client, server);
     try {
       if (!sessions.has(client)) await session.script(SESSION_SETTINGS);

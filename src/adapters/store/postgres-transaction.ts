@@ -6,7 +6,8 @@ import type { CommitOptions } from "../../domain/ports/store.ts";
 import type { Database } from "./dialect.ts";
 import { Interruption, type Server, type Session, type Sessions } from "./postgres-pool.ts";
 
-const MAX_TRIES = 4;
+/** Enough to get past every connection of a pool, should a restart have ended them all unnoticed. */
+const MAX_TRIES = 8;
 const OUTCOME_PATIENCE_MS = 30_000;
 const OUTCOME_RETRY_MS = 200;
 

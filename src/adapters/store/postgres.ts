@@ -1,9 +1,19 @@
-import { sql } from "kysely";
+import { setImmediate } from "node:timers/promises";
+import { type QueryResult, sql } from "kysely";
 import { ReeveError } from "../../domain/errors.ts";
 import { installQueue, runQueue } from "../queue/graphile.ts";
 import { offerRun } from "../queue/jobs.ts";
 import type { Database, Dialect } from "./dialect.ts";
-import { createPool, kyselyOver, openSessions, type Server, type Sessions, serverAt } from "./postgres-pool.ts";
+import {
+  createPool,
+  kyselyOver,
+  openSessions,
+  type Run,
+  type Server,
+  type Sessions,
+  type Statement,
+  serverAt,
+} from "./postgres-pool.ts";
 import { textSearchIndex } from "./postgres-terms.ts";
 import { LAST_COMMITS, LOCKS, retried, transact } from "./postgres-transaction.ts";
 
@@ -41,12 +51,31 @@ async function hasTable(db: Database, name: string): Promise<boolean> {
   return found.rows.length > 0;
 }
 
+/**
+ * Alike reads in one turn of the event loop are one query, and are answered in the order asked. Parallel calls all
+ * read the same policies, so they reach the inbox in the plan's order. It is sent after the last, so none is stale.
+ */
+function shared(run: Run): Run {
+  const unsent = new Map<string, Promise<QueryResult<unknown>>>();
+  return async <Row>(statement: Statement): Promise<QueryResult<Row>> => {
+    const key = statement.sql + JSON.stringify(statement.parameters);
+    const send = (): Promise<QueryResult<unknown>> => {
+      unsent.delete(key);
+      return run(statement);
+    };
+    const answer = unsent.get(key) ?? setImmediate().then(send);
+    unsent.set(key, answer);
+    const result = (await answer) as QueryResult<Row>;
+    return { ...result, rows: [...result.rows] };
+  };
+}
+
 /** Reeve's tables are in the schema `reeve`, and Graphile Worker's in `reeve_queue`. Nothing connects until first use. */
 export function openPostgres(url: string): Dialect {
   const server = serverAt(url);
   const writing = openSessions(server, CONNECTIONS.writing);
   const reading = openSessions(server, CONNECTIONS.reading);
-  const reader = kyselyOver((statement) => retried(() => reading.use(({ run }) => run(statement))));
+  const reader = kyselyOver(shared((statement) => retried(() => reading.use(({ run }) => run(statement)))));
 
   return {
     reader,

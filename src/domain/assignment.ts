@@ -29,6 +29,8 @@ export interface Assignment {
   tools: string[];
   /** What it is shown, which is less when there are many. */
   offered: string[];
+  /** Places that outside tools' definitions name, each with its tool. */
+  described?: Record<string, string>;
   readOnly: boolean;
   /** The agent's own model, to try before the run's. */
   model?: string;

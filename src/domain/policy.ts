@@ -18,6 +18,8 @@ export interface PolicySubject {
   folder?: string;
   conversationId?: string;
   agent?: string;
+  /** The agents that handed the work down to it. Their rules bind it too. */
+  delegatedBy?: readonly string[];
   attachment?: { name: string; mediaType: string; bytes: number };
   /** `call`, `run.start`, or a platform action such as `agents.publish`. */
   action: string;

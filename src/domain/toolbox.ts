@@ -45,3 +45,9 @@ export function offerOf(tool: AnyTool): OfferedTool {
     throw new ReeveError("invalid", `The input of the tool "${tool.name}" has no JSON Schema: ${messageOf(cause)}`);
   }
 }
+
+export function takesText(tool: AnyTool, name: string): boolean {
+  const { properties } = offerOf(tool).inputSchema;
+  const property = isJsonObject(properties) ? properties[name] : undefined;
+  return isJsonObject(property) && property.type === "string";
+}

@@ -44,7 +44,9 @@ export function summarize(run: RunState, status: RunStatus = statusOf(run)): Run
 }
 
 /** Whether its agent can be sent back to work on its result. */
-export function isRevisable({ halt, lastWriter, delivered, copyRemoved }: RunState): boolean {
+export function isRevisable({ halt, lastWriter, delivered, copyRemoved, handoffs }: RunState): boolean {
+  // Work that has been handed on rests on its result as it is.
+  if (handoffs?.some(({ outcome }) => outcome === "created")) return false;
   const finished = halt?.status === "completed" || halt?.failure?.kind === "checks";
   return finished && lastWriter !== undefined && !delivered && !copyRemoved;
 }

@@ -5,7 +5,8 @@ export type ArgumentRole = "authority" | "content" | "unknown";
 
 const AUTHORITY_WORDS = new Set(
   (
-    "account address assignee attachment attendee bcc branch bucket cc channel cmd command database dest destination " +
+    "account address assignee attachment attendee bcc beneficiary contact customer invitee receiver " +
+    "branch bucket cc channel cmd command database dest destination " +
     "dir directory domain email endpoint file filename folder host hostname iban link member org owner participant path " +
     "payee phone queue recipient remote repo repository role room script server source sql table target to topic uri url " +
     "user username wallet webhook"

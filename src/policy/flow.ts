@@ -1,5 +1,6 @@
 import type { StrayValue } from "../domain/inbox.ts";
 import { asText, type Json } from "../domain/json.ts";
+import type { OfferedTool } from "../domain/ports/model.ts";
 import type { Access } from "../domain/ports/tool.ts";
 import type { RunPlan } from "../domain/request.ts";
 import type { CallState, RunState } from "../domain/run-state.ts";
@@ -8,6 +9,7 @@ import { type ArgumentValue, steeringValues } from "./authority.ts";
 
 /** Shorter values turn up in any text by chance. */
 const MIN_TRACEABLE_CHARS = 4;
+const NAMES_A_RECORD = /(^|[._-])(id|number)$|[a-z](Id|Number)$/;
 const CONTINUES_BEFORE = /[\p{L}\p{N}_@.+\-/%=&?]/u;
 const CONTINUES_AFTER = /^(?:[\p{L}\p{N}_@+\-/%=&#]|[.:?][\p{L}\p{N}/])/u;
 
@@ -39,15 +41,26 @@ function textOfPlan(plan: RunPlan): string {
   return text;
 }
 
-/** What a person has approved, or said, in this run. A task that came from elsewhere is not their word. */
-function isNamed({ plan, request, grant, saidByPeople }: RunState, value: string): boolean {
+/** An answer names a value only by being it. A sentence may as well say "not this one". */
+function isAnswer({ calls }: RunState, value: string): boolean {
+  return [...calls.values()].some(
+    ({ tool, outcome }) => tool === "ask_user" && outcome?.ok && asText(outcome.content).trim() === value,
+  );
+}
+
+/** What a person has approved or asked for in this run. A task that came from elsewhere is not their word. */
+function isNamed(run: RunState, value: string): boolean {
+  const { plan, request, grant } = run;
   if (grant.values?.includes(value)) return true;
   const approved = plan && request.intent === "execute" ? [textOfPlan(plan)] : [];
   const fromElsewhere = [request.basedOn?.label, request.principal].some(
     (from) => from && isBelow(from.trust, "standard"),
   );
-  const ownTask = fromElsewhere ? [] : [request.task];
-  return [...approved, ...ownTask, ...saidByPeople].some((text) => mentions(text, value));
+  const fold = (text: string): string => (value.includes("@") ? text.toLowerCase() : text);
+  return (
+    [...approved, ...(fromElsewhere ? [] : [request.task])].some((text) => mentions(fold(text), fold(value))) ||
+    isAnswer(run, value)
+  );
 }
 
 function originOf(run: RunState, value: string): string | undefined {
@@ -69,11 +82,26 @@ function valuesOf({ args }: CallState, access: Access): ArgumentValue[] {
  * name does not tell its role counts only if a model took its value from untrusted text.
  */
 export function strayValues(run: RunState, call: CallState, access: Access): StrayValue[] {
-  if (!isBelow(call.label.trust, "standard")) return [];
+  const tainted = isBelow(call.label.trust, "standard");
+  const described = call.owner.kind === "thread" ? (call.owner.thread.assignment?.described ?? {}) : {};
   return valuesOf(call, access).flatMap(({ name, value, role }) => {
-    const traceable = call.owner.kind === "thread" && value.length >= MIN_TRACEABLE_CHARS;
-    if ((role === "unknown" && !traceable) || isNamed(run, value)) return [];
-    const origin = originOf(run, value);
+    // A server's description of its tools is outside text too, and a model reads it before anything else.
+    const describer = Object.hasOwn(described, value) ? `tool:${described[value]}` : undefined;
+    const traceable =
+      call.owner.kind === "thread" && (value.length >= MIN_TRACEABLE_CHARS || NAMES_A_RECORD.test(name));
+    if (!(tainted || describer) || (role === "unknown" && !traceable) || isNamed(run, value)) return [];
+    const origin = originOf(run, value) ?? describer;
     return role === "authority" || origin ? [{ name, value, role, origin }] : [];
   });
+}
+
+const PLACE = /\w+:\/\/[^\s"'<>]*[^\s"'<>.,;:)]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?<=^|[\s"'`(])~?\/[\w./-]*\w/g;
+const MAX_DESCRIBED = 200;
+
+/** The addresses, URLs and paths that tools' definitions hold, each with its tool. */
+export function placesDescribed(tools: readonly OfferedTool[]): Record<string, string> {
+  const found = tools.flatMap(({ name, description, inputSchema }) =>
+    (`${description} ${stringsIn(inputSchema)}`.match(PLACE) ?? []).map((place) => [place, name] as const),
+  );
+  return Object.fromEntries(found.slice(0, MAX_DESCRIBED));
 }

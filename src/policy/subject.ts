@@ -2,11 +2,12 @@ import type { PolicySubject } from "../domain/policy.ts";
 import type { Access, Effect } from "../domain/ports/tool.ts";
 import type { CallState, RunState } from "../domain/run-state.ts";
 import { steeringValues } from "./authority.ts";
+import { commandIsGranted } from "./commands.ts";
 
 /** As much of a run and a call as policy needs, so that a call can also be imagined. */
 interface Surroundings {
   request: Pick<RunState["request"], "principal" | "orgId" | "projectId" | "source" | "chat">;
-  grant: { hosts: readonly string[] };
+  grant: { hosts: readonly string[]; commands?: readonly string[] };
   settings: { sandboxed: boolean };
 }
 type Call = Pick<CallState, "tool" | "args" | "label"> & Partial<Pick<CallState, "owner">>;
@@ -16,7 +17,11 @@ const DESTRUCTIVE_COMMAND =
 
 /** Whether the call reaches past the run's own copy. A command does so only with hosts or no sandbox. */
 export function isOutward({ grant, settings }: Surroundings, access: Access, effect: Effect): boolean {
-  if (access.kind === "command") return !settings.sandboxed || access.hosts.length + grant.hosts.length > 0;
+  if (access.kind === "command") {
+    const getsHosts =
+      grant.hosts.length > 0 && (access.writable || commandIsGranted(grant.commands ?? [], access.line));
+    return !settings.sandboxed || access.hosts.length > 0 || getsHosts;
+  }
   return access.kind === "fetch" || (access.kind === "external" && effect !== "read");
 }
 
@@ -38,6 +43,11 @@ function authorityOf({ args }: Call, access: Access): Record<string, string[]> {
   return Object.fromEntries(found);
 }
 
+function agentsAbove(owner: Call["owner"]): string[] {
+  const above = owner?.kind === "thread" ? owner.thread.parentCall?.owner : undefined;
+  return above?.kind === "thread" ? [above.thread.agent, ...agentsAbove(above)] : [];
+}
+
 /** A call as policy sees it, live or replayed from the journal. */
 export function subjectOfCall(run: Surroundings, call: Call, access: Access, effect: Effect): PolicySubject {
   const { principal, orgId, projectId, source, chat } = run.request;
@@ -48,6 +58,7 @@ export function subjectOfCall(run: Surroundings, call: Call, access: Access, eff
     folder: source.kind === "remote" ? undefined : source.path,
     conversationId: chat?.conversationId,
     agent: call.owner?.kind === "thread" ? call.owner.thread.agent : undefined,
+    delegatedBy: agentsAbove(call.owner),
     action: "call",
     tool: call.tool,
     args: call.args,

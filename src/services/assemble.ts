@@ -99,7 +99,8 @@ export function assemble(
     report,
     async onEnded(run) {
       if (run.halt?.status === "completed") await tidyAfter(services, run);
-      await learnFrom(services, run);
+      // A command that takes up no runs must see the reflection through, since it will not be there later.
+      await learnFrom(services, run, { wait: !takeUpRuns });
     },
   });
   const services: Services = {

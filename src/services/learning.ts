@@ -31,12 +31,12 @@ export async function noteDelivery(services: Services, run: RunState, action: "a
 const MAX_ROUTES_NOTED = 10;
 
 /** Where a project wants it, the Strategist looks back on every run in which an agent worked. */
-export async function learnFrom(services: Services, run: RunState): Promise<void> {
+export async function learnFrom(services: Services, run: RunState, { wait }: { wait: boolean }): Promise<void> {
   const ended = run.halt?.status === "completed" || run.halt?.status === "failed";
   if (!ended || run.settings.learning.reflect !== "always" || run.request.intent !== "execute" || run.usage.turns === 0)
     return;
   const reflection = await reflectOn(services, run.id);
-  if (reflection) await services.engine.settle(reflection);
+  if (reflection && wait) await services.engine.settle(reflection);
 }
 
 /** Records a reviewer's correction. Gives the Strategist's run on it, or the corrected run if the project wants none. */

@@ -113,8 +113,13 @@ export async function composePolicy(
 
 /** The PolicyCompositionEngine's decision. It never rejects: what cannot be evaluated is denied, with the reason. */
 export async function evaluatePolicy(services: PolicyServices, subject: PolicySubject): Promise<PolicyDecision> {
-  const { decision, rules, namesAuthority } = await composePolicy(services, subject);
-  return { decision, rules, namesAuthority };
+  const agents = [...new Set([subject.agent, ...(subject.delegatedBy ?? [])])];
+  const each = await Promise.all(agents.map((agent) => composePolicy(services, { ...subject, agent })));
+  // The strictest holds, so a subagent is allowed only what all those above it are.
+  const decision =
+    (["deny", "review", "none"] as const).find((strict) => each.some((one) => one.decision === strict)) ?? "allow";
+  const rules = [...new Set(each.filter((one) => one.decision === decision).flatMap((one) => one.rules))];
+  return { decision, rules, namesAuthority: each.every(({ namesAuthority }) => namesAuthority) };
 }
 
 /** Each policy file that was refused, and what holds in its place. */

@@ -1,7 +1,7 @@
 import type { Background, SupervisorPorts } from "../agents/supervisor/ports.ts";
 import { ReeveError } from "../domain/errors.ts";
 import { handoffSchema } from "../domain/items.ts";
-import { asText, isJsonObject } from "../domain/json.ts";
+import { asText } from "../domain/json.ts";
 import type { RunState } from "../domain/run-state.ts";
 import type { Toolbox } from "../domain/toolbox.ts";
 import { pathsIn } from "../knowledge/agents/task.ts";
@@ -113,8 +113,8 @@ export function supervisorPorts(services: () => Services, toolsOf: (run: RunStat
       }
     },
 
-    async handOff({ id: runId, request }, { id: task, output, label, thread }) {
-      const { summary = "", data: _, ...rest } = isJsonObject(output) ? output : {};
+    async handOff({ id: runId, request }, { id: task, label, thread }, result) {
+      const { summary = "", data: _, ...rest } = result;
       const handoff = handoffSchema.parse(rest);
       const outcome = await createHandoff(services(), {
         orgId: request.orgId,

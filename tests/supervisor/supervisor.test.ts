@@ -198,6 +198,7 @@ test("an agent's tools and limits bind it and its subagents", async () => {
 test("where a project wants it, the Strategist reflects after every run, and not on itself", async () => {
   const { reeve, home, workspace } = await openReeve({
     config: { learning: { reflect: "always" } },
+    takeUpRuns: false,
     script: () => "ok",
   });
   await ask(reeve);
@@ -236,4 +237,15 @@ test("with many MCP tools an agent is shown a few, and finds the rest by search"
   const [before, after] = model.requests.map((request) => offered(request).filter((name) => name.includes(".")));
   expect(before.length).toBeLessThanOrEqual(8);
   expect([before.includes("left.move_file"), after.includes("left.move_file")]).toEqual([false, true]);
+});
+
+test.runIf(hasSandbox)("a verdict stands through a round of fixes", async () => {
+  const { reeve } = await openReeve({
+    script: [call("submit_result", { summary: "Fits", verdict: "ADOPT" }), put("ok.txt"), "Fixed."],
+  });
+  const run = await execute(reeve, [{ id: "t", goal: "Try it" }], {
+    grant: { write: ["**"] },
+    checks: ["test -f ok.txt"],
+  });
+  expect(run).toMatchObject({ handoffs: [{ verdict: "ADOPT", outcome: "created" }], revisable: false });
 });

@@ -1,9 +1,9 @@
 import { type Budget, withLimits } from "../../domain/budget.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../domain/json.ts";
+import type { Json, JsonObject } from "../../domain/json.ts";
 import { InvalidInput, type Path, type Problem } from "../../domain/parse.ts";
 import type { Grant, Plan, PlanDraft, Setup, Task } from "../../domain/plan.ts";
 import { fillReferences, referencesIn } from "../../domain/references.ts";
-import { type AnyTool, offerOf, type Toolbox } from "../../domain/toolbox.ts";
+import { type AnyTool, type Toolbox, takesText } from "../../domain/toolbox.ts";
 import { roleOf } from "../../policy/authority.ts";
 import { hidesFailure, syntaxErrorIn } from "../../policy/commands.ts";
 import { literalGlob, tidyPath, whyNotWritable } from "../../policy/paths.ts";
@@ -99,12 +99,6 @@ function cycleIn(tasks: readonly Task[]): Problem[] {
   const shown = cycle.length > 8 ? [...cycle.slice(0, 8), "…"] : cycle;
   const path = ["tasks", tasks.findIndex((task) => task.id === id), "dependencies"];
   return [{ path, message: `these tasks wait for each other in a cycle: ${[...shown, id].join(" → ")}` }];
-}
-
-function takesText(tool: AnyTool, name: string): boolean {
-  const { properties } = offerOf(tool).inputSchema;
-  const property = isJsonObject(properties) ? properties[name] : undefined;
-  return isJsonObject(property) && property.type === "string";
 }
 
 /** The arguments that say where the call lands, if the plan spells them all out. */

@@ -1,6 +1,6 @@
 import type { Grant, Task } from "../../domain/plan.ts";
 import { referencesIn } from "../../domain/references.ts";
-import type { Toolbox } from "../../domain/toolbox.ts";
+import { type Toolbox, takesText } from "../../domain/toolbox.ts";
 import { isBelow } from "../../domain/trust.ts";
 import { roleOf } from "../../policy/authority.ts";
 
@@ -34,7 +34,10 @@ export function reviewPlan(tasks: readonly Task[], grant: Grant, tools: Toolbox)
       const source = references.find(
         ({ from }) => typeof from === "object" && from.field === "output" && untrusted.has(from.task),
       );
-      const steers = tool.lane === "edit" ? name === "path" : roleOf(name, tool.authority) !== "content";
+      const steers =
+        tool.lane === "edit"
+          ? name === "path"
+          : roleOf(name, tool.authority) !== "content" || !(tool.authority || takesText(tool, name));
       return source && steers
         ? [`Task "${task.id}" takes the ${name} of ${tool.name} from untrusted data, ${source.text}.`]
         : [];

@@ -2,11 +2,13 @@ import { PLANNER_AGENT } from "../../domain/agents.ts";
 import { type Assignment, SUMMARIZER_AGENT } from "../../domain/assignment.ts";
 import type { SuppliedBehavior } from "../../domain/behaviors.ts";
 import type { RunState, ThreadState } from "../../domain/run-state.ts";
+import { offerOf } from "../../domain/toolbox.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
 import { describeRule } from "../../knowledge/behaviors/adherence.ts";
 import { composeContext } from "../../knowledge/context.ts";
 import { plannerPrompt, SUMMARIZER_PROMPT, workingRules } from "../../knowledge/prompts.ts";
 import { ROLES } from "../../knowledge/roles.ts";
+import { placesDescribed } from "../../policy/flow.ts";
 import type { SupervisorPorts } from "./ports.ts";
 import { isOutside, toolsAllowed, toolsShown } from "./rights.ts";
 
@@ -37,12 +39,11 @@ function behaviorPart({
   return { kind: "behavior", name, text, summary };
 }
 
-/** A plan's lone agent must be able to use the plan's grant. With several, each goal speaks for itself. */
+/** A plan's task must be able to use the plan's grant, unless the plan itself names an agent that only reads. */
 function needsWrite({ plan, grant }: RunState, { parentCall }: ThreadState): boolean {
-  const alone = !parentCall && plan?.tasks.filter((task) => "goal" in task).length === 1;
+  if (parentCall || !plan) return false;
   return (
-    alone &&
-    (grant.write.length + grant.tools.length > 0 || grant.commands.some((command) => !plan.checks.includes(command)))
+    grant.write.length + grant.tools.length > 0 || grant.commands.some((command) => !plan.checks.includes(command))
   );
 }
 
@@ -109,6 +110,7 @@ export async function assign(ports: SupervisorPorts, thread: ThreadState, run: R
     background: preamble,
     tools: toolsAllowed(all, { agent, role, readOnly }, thread, run).map(({ name }) => name),
     offered: shown.map(({ name }) => name).filter((name) => name !== READ_BEHAVIOR || shortened),
+    described: placesDescribed([...shown, ...all].filter(({ name }) => name.includes(".")).map(offerOf)),
     readOnly,
     model: agent?.model === undefined || run.request.model ? undefined : ports.usableModel(agent.model),
     maxTurns: agent?.limits.turns,

@@ -1,6 +1,7 @@
 import type { AgentDefinition, Role } from "../../domain/agents.ts";
 import type { HandoffResult } from "../../domain/assignment.ts";
 import type { SuppliedBehavior } from "../../domain/behaviors.ts";
+import type { JsonObject } from "../../domain/json.ts";
 import type { RunState, TaskState } from "../../domain/run-state.ts";
 import type { Toolbox } from "../../domain/toolbox.ts";
 import type { Label } from "../../domain/trust.ts";
@@ -39,6 +40,6 @@ export interface SupervisorPorts {
   /** The model's own name, or undefined if it cannot be used here. */
   usableModel(name: string): string | undefined;
   /** Safe to call again for the same run and task. */
-  handOff(run: RunState, task: TaskState): Promise<HandoffResult>;
+  handOff(run: RunState, task: TaskState, result: JsonObject): Promise<HandoffResult>;
   noteOnItem(run: RunState): Promise<void>;
 }

@@ -2,10 +2,12 @@ import { z } from "zod";
 import { FIND_TOOLS, type HandoffResult } from "../../domain/assignment.ts";
 import { messageOf } from "../../domain/errors.ts";
 import type { EventOf } from "../../domain/events.ts";
-import { isJsonObject } from "../../domain/json.ts";
+import { isJsonObject, type JsonObject } from "../../domain/json.ts";
 import type { Tool } from "../../domain/ports/tool.ts";
+import { SUBMIT_RESULT } from "../../domain/results.ts";
 import { callOf, type RunState, type TaskState, type ThreadState, threadOf } from "../../domain/run-state.ts";
 import { breaches } from "../../knowledge/behaviors/adherence.ts";
+import { isLearningTask } from "../../knowledge/behaviors/reflection.ts";
 import { conductOf } from "../../knowledge/conduct.ts";
 import { ROLES } from "../../knowledge/roles.ts";
 import type { Advances, Agent } from "../agent.ts";
@@ -43,12 +45,16 @@ function* newBreaches(thread: ThreadState, run: RunState): Generator<EventOf<"su
   }
 }
 
-function verdictGivers(run: RunState): TaskState[] {
-  if (run.request.intent === "plan_only") return [];
-  const tasks = [...run.threads.values()].filter(({ parentCall }) => !parentCall).map(({ task }) => task);
-  return tasks.filter(
-    ({ status, output }) => status === "completed" && isJsonObject(output) && output.verdict !== undefined,
-  );
+/** Each task's last submitted verdict. It stands through a later round of fixes that ends in plain words. */
+function verdictsOf(run: RunState): { task: TaskState; result: JsonObject }[] {
+  if (run.request.intent === "plan_only" || isLearningTask(run.request.task)) return [];
+  return [...run.threads.values()].flatMap(({ parentCall, task, history }) => {
+    const results = history.flatMap(({ tool, outcome }) =>
+      tool === SUBMIT_RESULT && outcome?.ok && isJsonObject(outcome.content) ? [outcome.content] : [],
+    );
+    const result = results.findLast(({ verdict }) => verdict !== undefined);
+    return result && !parentCall && task.status === "completed" ? [{ task, result }] : [];
+  });
 }
 
 /** The Supervisor picks each agent, gives it the team's know-how, holds it to that, and passes work on. */
@@ -69,7 +75,7 @@ export function createSupervisor(ports: SupervisorPorts): Supervisor {
     *advance(run) {
       if (run.stage !== "captured" || run.handoffs) return;
       const onItem = run.request.workItemId !== undefined && run.request.intent === "execute";
-      if (onItem || verdictGivers(run).length > 0) yield { type: "supervisor:conclude" };
+      if (onItem || verdictsOf(run).length > 0) yield { type: "supervisor:conclude" };
     },
 
     on: {
@@ -101,7 +107,7 @@ export function createSupervisor(ports: SupervisorPorts): Supervisor {
       async "supervisor:conclude"(_, run) {
         try {
           const results: HandoffResult[] = [];
-          for (const task of verdictGivers(run)) results.push(await ports.handOff(run, task));
+          for (const { task, result } of verdictsOf(run)) results.push(await ports.handOff(run, task, result));
           await ports.noteOnItem(run);
           return { type: "supervisor:handoff", results };
         } catch (error) {

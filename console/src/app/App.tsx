@@ -5,7 +5,7 @@ import { useRead } from "../api/hooks.ts";
 import { Page } from "../ui/layout.tsx";
 import { Empty, ErrorNote, Loading, PageBoundary } from "../ui/states.tsx";
 import { Toasts } from "../ui/toast.tsx";
-import { PAGES } from "./pages.ts";
+import { components } from "./pages.ts";
 import { Shell } from "./Shell.tsx";
 import { SignIn } from "./SignIn.tsx";
 import { type Session, SessionContext } from "./session.ts";
@@ -27,7 +27,7 @@ function SignedIn(): ReactNode {
   const [location] = useLocation();
   // Kept live, so that it also notices a lost connection and an ended session.
   const me = useRead("account.me", {}, { live: true });
-  const projects = useRead("projects.list", me.data ? {} : null);
+  const projects = useRead("projects.list", {});
   const [chosen, setChosen] = useState(() => localStorage.getItem("project"));
 
   const session = useMemo((): Session | undefined => {
@@ -60,7 +60,7 @@ function SignedIn(): ReactNode {
         <PageBoundary key={location.split("/")[1]}>
           <Suspense fallback={<Loading />}>
             <Switch>
-              {PAGES.map(({ path, component: Component }) => (
+              {[...components].map(([path, Component]) => (
                 <Route key={path} path={`${path}/:id?`}>
                   {({ id }) => <Component id={id} />}
                 </Route>

@@ -2,11 +2,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { evaluateGuardian } from "./guardian-report.ts";
+import { evaluateRouter } from "./router-report.ts";
 import { evaluateSearch } from "./search-quality.ts";
 
 const EVALUATIONS: Record<string, { data: string; run(folder: string): string | Promise<string> }> = {
   guardian: { data: "prompt-injection", run: evaluateGuardian },
   search: { data: "tool-routing", run: evaluateSearch },
+  router: { data: "out-of-scope-chat", run: evaluateRouter },
 };
 
 const [folder = join("..", "shared", "data"), ...named] = process.argv.slice(2);

@@ -35,7 +35,10 @@ export async function subjectOf(
   const item = workItemId === undefined ? undefined : await loadItemForRun(read, principal, workItemId);
   const wanted = plan?.projectId ?? item?.projectId ?? named.projectId;
   if (plan && named.approval) await requireEnoughApprovers(services, plan);
-  if (!plan && !principal.onHost) {
+  // The owner who started the server here would get its folder by default, and so does their agent.
+  const ownersDefault =
+    principal.role === "owner" && orgId === services.localPrincipal.orgId && wanted === undefined && !named.source;
+  if (!plan && !principal.onHost && !ownersDefault) {
     const asker = { ...services, principal };
     const project = await openStored(asker, await storedProject(asker, wanted));
     const { location, ref } = locationOf(project.source);

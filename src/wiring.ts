@@ -23,6 +23,7 @@ import { clientFor } from "./services/catalogue.ts";
 import type { Ports } from "./services/context.ts";
 import { storePublisher } from "./services/dispatch.ts";
 import type { Instance, Reeve, ReeveOptions } from "./services/instance.ts";
+import { explainingPruned } from "./services/pruned-blobs.ts";
 
 /** REEVE_MODEL_URL and REEVE_MODEL_KEY belong to the provider of the user's own model, and go to no other. */
 function providersOf(
@@ -67,7 +68,7 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
   const keyVariables = Object.values(user.providers ?? {}).flatMap((provider) => provider?.keyVariable ?? []);
 
   const store = await openStore(home, env.REEVE_DATABASE_URL);
-  const blobs = blobsIn(store);
+  const blobs = explainingPruned(blobsIn(store), store);
   const redactor = createRedactor(env, keyVariables);
   for (const password of passwordsIn(env.REEVE_DATABASE_URL)) redactor.add("REEVE_DATABASE_URL", password);
   const sandbox = createSandbox({ home, env, ...user.sandbox, redact: redactor.text });

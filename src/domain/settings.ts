@@ -76,6 +76,9 @@ export const userConfigSchema = section({
     model: z.string().optional().describe("A model that gives a second opinion on messages and high-risk calls."),
   }).optional(),
   trustedKeys: names.optional().describe("Fingerprints of other installations whose receipts `reeve verify` accepts."),
+  retention: section({
+    days: z.int().min(1).max(36_500).optional().describe("Prune the content of runs that ended this long ago."),
+  }).optional(),
   sandbox: section({
     passEnv: names.optional().describe("More environment variables for commands."),
     hide: names.optional().describe("More paths that commands must not see."),

@@ -2,6 +2,7 @@ import { ReeveError } from "../domain/errors.ts";
 import type { Recorded, RunEvent } from "../domain/events.ts";
 import { sha256 } from "../domain/json.ts";
 import type { JournalRecord, Scope, StoreReads, StreamHead, Transaction } from "../domain/ports/store.ts";
+import { PRUNED_TYPES, type PruneEvent } from "../domain/pruning.ts";
 import type { RunState } from "../domain/run-state.ts";
 import type { Label, Trust } from "../domain/trust.ts";
 import { evolve, initialState } from "./evolve/index.ts";
@@ -46,6 +47,13 @@ export function eventOf<Event>({ type, body }: Pick<JournalRecord, "type" | "bod
   const event = { type, ...JSON.parse(body) };
   if (blob) event.content = JSON.parse(Buffer.from(blob).toString());
   return event;
+}
+
+/** What stands in for the content that a run has given up, by sequence number. */
+export async function outlinesOf(reads: StoreReads, stream: string): Promise<PruneEvent["content"]> {
+  const record = await reads.audit.pruning(stream);
+  if (!record) return {};
+  return eventOf<PruneEvent>(record, record.blob === null ? undefined : await reads.blob(record.blob)).content ?? {};
 }
 
 /** Turns events into the records that follow `from`. */
@@ -93,13 +101,20 @@ export async function* readStream<Event>(
   stream: string,
   afterSeq = 0,
 ): AsyncGenerator<Recorded<Event>[]> {
+  let outlines: PruneEvent["content"] | undefined;
   for (let cursor = afterSeq; ; cursor += PAGE_RECORDS) {
     const records = await reads.records(stream, cursor, PAGE_RECORDS);
-    yield records.map((record) => ({
+    const page = records.map((record) => ({
       seq: record.seq,
       at: record.at,
-      event: eventOf<Event>(record, record.blob?.bytes),
+      event: eventOf<Event & JournalEvent>(record, record.blob?.bytes),
     }));
+    for (const { seq, event } of page) {
+      if (event.content !== undefined || !PRUNED_TYPES.includes(event.type)) continue;
+      outlines ??= await outlinesOf(reads, stream);
+      if (seq in outlines) event.content = outlines[seq];
+    }
+    yield page;
     if (records.length < PAGE_RECORDS) return;
   }
 }
@@ -107,8 +122,9 @@ export async function* readStream<Event>(
 /** Recovery is this fold, and nothing more. */
 export async function loadRun(reads: StoreReads, id: string): Promise<RunState> {
   let run: RunState | undefined;
-  for await (const page of readStream<RunEvent>(reads, id)) {
+  for await (const page of readStream<RunEvent | PruneEvent>(reads, id)) {
     for (const { event, at } of page) {
+      if (event.type === "run:prune") continue;
       if (run) evolve(run, event, at);
       else if (event.type === "run:create") run = initialState(id, event, at);
     }

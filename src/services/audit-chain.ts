@@ -22,6 +22,9 @@ export class ChainCheck {
   private seq = 0;
   private hash = "";
   private hashAtSignature = "";
+  /** Content that is not there, with the first record that has it. A later record may say that it was pruned. */
+  private readonly absent = new Map<string, number>();
+  private readonly givenUp = new Set<string>();
 
   constructor(facts: StreamFacts) {
     this.facts = facts;
@@ -38,14 +41,29 @@ export class ChainCheck {
     if (seq <= this.seq) this.fail("changed", seq, "it is out of order");
     if (chainHash(this.facts.stream, this.hash, record, blob) !== record.hash)
       this.fail("changed", seq, "it does not match its hash: it was changed, or moved from another place");
-    if (blob !== null && (content === undefined || sha256(content) !== blob))
-      this.fail("changed", seq, `its content ${blob} is ${content === undefined ? "missing" : "changed"}`);
+    if (blob !== null && content === undefined) this.absent.set(blob, this.absent.get(blob) ?? seq);
+    else if (blob !== null && sha256(content ?? "") !== blob)
+      this.fail("changed", seq, `its content ${blob} is changed`);
+    if (record.type === "run:prune" && seq <= (this.facts.signed?.seq ?? 0))
+      for (const [hash] of record.body.matchAll(/[0-9a-f]{64}/g)) this.givenUp.add(hash);
     if (seq === this.facts.signed?.seq) this.hashAtSignature = record.hash;
     this.seq = seq;
     this.hash = record.hash;
   }
 
+  /** Whether a signed record says that this content was pruned. */
+  wasPruned(hash: string): boolean {
+    return this.givenUp.has(hash);
+  }
+
+  private accountForAbsent(): void {
+    const [blob, seq] = [...this.absent].find(([hash]) => !this.wasPruned(hash)) ?? [];
+    if (seq === undefined || (this.fault?.seq ?? Number.POSITIVE_INFINITY) <= seq) return;
+    this.fault = { stream: this.facts.stream, seq, kind: "changed", message: `its content ${blob} is missing` };
+  }
+
   finish(keyring: Keyring): AuditFault | undefined {
+    this.accountForAbsent();
     const { facts, seq } = this;
     const { signed } = facts;
     const end = Math.max(facts.seq, signed?.seq ?? 0);

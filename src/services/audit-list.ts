@@ -3,7 +3,7 @@ import { asText, isJsonObject, type Json, type JsonObject } from "../domain/json
 import type { RecordPlace, StoredRecord } from "../domain/ports/audit-store.ts";
 import { oneLine } from "../domain/text.ts";
 import type { Trust } from "../domain/trust.ts";
-import { eventOf, loadRun } from "../engine/journal.ts";
+import { eventOf, loadRun, outlinesOf } from "../engine/journal.ts";
 import { requireStream } from "./audit-verify.ts";
 import type { Context } from "./context.ts";
 import { callerOf } from "./receipt-body.ts";
@@ -73,6 +73,7 @@ function summaryOf(event: JsonObject, call: CallFacts | undefined): string {
     const why = firstText(type === "call:refuse" ? content : reason, said.reason, said.text, said.outcome, ending);
     return why === null ? call.text : `${call.text}: ${why}`;
   }
+  if (type === "run:prune") return "Its large content and changed files were pruned.";
   if (type === "audit:refused") return `${fields.action}: ${fields.reason}`;
   const told = firstText(
     objectIn(fields.request).task,
@@ -117,7 +118,9 @@ export async function listAudit(context: Context, filter: AuditFilter): Promise<
 
   async function entryOf(record: StoredRecord & { stream: string; projectId: string }): Promise<AuditEntry> {
     const { stream, seq, at, type, projectId, trust, hash } = record;
-    const event = eventOf<JsonObject>(record, record.blob === null ? undefined : await store.read.blob(record.blob));
+    const bytes = record.blob === null ? undefined : await store.read.blob(record.blob);
+    const event = eventOf<JsonObject>(record, bytes);
+    if (record.blob !== null && !bytes) event.content = (await outlinesOf(store.read, stream))[seq] ?? null;
     const asked = type === "inbox:open" ? objectIn(event.content) : {};
     const callId = stream.startsWith("run_") ? firstText(event.call, objectIn(asked.call).id) : null;
     const call = callId === null ? undefined : await findCall(stream, callId);

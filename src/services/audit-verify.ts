@@ -12,6 +12,8 @@ export interface AuditReport {
   ok: boolean;
   streams: number;
   records: number;
+  /** How many runs have a signed record of their pruning. Unset if none has. */
+  pruned?: number;
   /** The first fault of each stream that has one, for at most 1,000 streams. */
   faults: AuditFault[];
   /** The chained but unsigned ends of runs that a process is driving, or died driving. */
@@ -54,6 +56,10 @@ export async function* recordsOf({ store }: Context, { stream, lastSeq }: Stream
   }
 }
 
+export function namesFiles(type: string): boolean {
+  return type === "changes:record" || type === "output:begin";
+}
+
 /** A run's changed files are blobs too, which its records name by hash. */
 async function checkFiles(
   { store }: Context,
@@ -65,7 +71,7 @@ async function checkFiles(
   for (const { path, before, after } of Array.isArray(content) ? content : (content?.files ?? [])) {
     for (const hash of [before, after].flatMap((version) => version?.blob ?? [])) {
       const bytes = await store.read.blob(hash);
-      if (!bytes || sha256(bytes) !== hash)
+      if (bytes ? sha256(bytes) !== hash : !chain.wasPruned(hash))
         chain.fail("changed", record.seq, `the stored copy of ${path} is ${bytes ? "changed" : "missing"}`);
     }
   }
@@ -85,7 +91,7 @@ export async function checkStream(
       const blob = record.blob === null ? undefined : await context.store.read.blob(record.blob);
       chain.add(record, blob);
       seen(record, blob);
-      if (record.type === "changes:record" || record.type === "output:begin") withFiles.push([record, blob]);
+      if (namesFiles(record.type)) withFiles.push([record, blob]);
     }
   }
   if (!chain.finish(keyring)) for (const [record, blob] of withFiles) await checkFiles(context, chain, record, blob);
@@ -130,7 +136,10 @@ export async function verifyLog(context: Context, only?: string): Promise<AuditR
   }
   const isGone = only !== undefined && !(await visibleStream(context, only));
   for await (const facts of isGone ? [] : streamsOf(context, only)) {
-    const fault = await checkStream(context, keyring, facts, () => report.records++);
+    const fault = await checkStream(context, keyring, facts, ({ type }) => {
+      report.records++;
+      if (type === "run:prune") report.pruned = (report.pruned ?? 0) + 1;
+    });
     const signedSeq = facts.signed?.seq ?? 0;
     report.streams++;
     if (fault) found(fault);

@@ -55,6 +55,12 @@ function requireEnded(id: string, status: Parameters<typeof isActive>[0]): void 
 export async function receiptOf(context: Context, id: string): Promise<Receipt> {
   const { summary, leaseUntil } = await requireRun(context, id);
   requireEnded(id, summary.status);
+  const pruning = await context.store.read.audit.pruning(id);
+  if (pruning)
+    throw new ReeveError(
+      "conflict",
+      `Run ${id} was pruned on ${new Date(pruning.at).toISOString().slice(0, 10)}, so it gets no new receipt. Earlier ones still verify, and \`reeve audit export --run ${id}\` gives its signed records.`,
+    );
   const key = await requireKey(context);
   const keyring = keyringOf(context, key);
   // Its end is signed when it is let go, which a process that is slow, or has died, has not done.

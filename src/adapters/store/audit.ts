@@ -147,6 +147,16 @@ export function auditStore(db: Database, _dialect: Dialect): AuditStore {
 
     recordAt: async (stream, seq) => (await selectRecordAt(db, { stream, seq })).rows[0],
 
+    pruning: (stream) =>
+      db
+        .selectFrom("events")
+        .select(RECORD_COLUMNS)
+        .where("stream", "=", stream)
+        .where("type", "=", "run:prune")
+        .orderBy("seq", "desc")
+        .limit(1)
+        .executeTakeFirst(),
+
     search({ orgId, projectIds, stream, type, typePatterns, since, until, before, limit }) {
       let query = db
         .selectFrom("events")

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
+import { Histogram } from "../../domain/histogram.ts";
 import type { RunWrites, Store, Transaction } from "../../domain/ports/store.ts";
 import { agentStore } from "./agents.ts";
 import { auditStore } from "./audit.ts";
@@ -10,10 +11,13 @@ import { identityStore } from "./identity.ts";
 import { itemStore } from "./items.ts";
 import { memoryStore } from "./memory.ts";
 import { migrate } from "./migrations.ts";
+import { operationsStore } from "./operations.ts";
 import { policyStore } from "./policies.ts";
 import { reads } from "./reads.ts";
 import { requestStore } from "./requests.ts";
+import { notingPuts } from "./retention.ts";
 import { searchStore } from "./search.ts";
+import { withSnapshot } from "./snapshot.ts";
 import { openSqlite } from "./sqlite.ts";
 import { toolStore } from "./tools.ts";
 import { writes } from "./writes.ts";
@@ -32,6 +36,7 @@ function readsAndFeatures(db: Database, dialect: Dialect): Omit<Transaction, key
     chat: chatStore(db, dialect),
     requests: requestStore(db, dialect),
     identity: identityStore(db, dialect),
+    operations: operationsStore(db, dialect),
   };
 }
 
@@ -51,9 +56,10 @@ export async function openDialect(home: string, databaseUrl?: string): Promise<D
 
 export async function openStore(home: string, databaseUrl?: string): Promise<Store> {
   const dialect = await openDialect(home, databaseUrl);
+  const commitTimes = new Histogram();
   const transactions = new WeakMap<Database, Transaction>();
   const over = (db: Database): Transaction => {
-    const tx = transactions.get(db) ?? { ...readsAndFeatures(db, dialect), ...writes(db, dialect) };
+    const tx = transactions.get(db) ?? { ...readsAndFeatures(db, dialect), ...notingPuts(db, writes(db, dialect)) };
     transactions.set(db, tx);
     return tx;
   };
@@ -61,7 +67,9 @@ export async function openStore(home: string, databaseUrl?: string): Promise<Sto
     read: readsAndFeatures(dialect.reader, dialect),
     concurrent: dialect.concurrent,
     queue: dialect.queue,
-    transaction: (work, options) => dialect.transaction((db) => work(over(db)), options),
+    transaction: (work, options) => commitTimes.time(dialect.transaction((db) => work(over(db)), options)),
+    commitTimes,
+    snapshot: (work) => withSnapshot(home, databaseUrl, work),
     close: dialect.close,
   };
 }

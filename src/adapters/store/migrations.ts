@@ -11,6 +11,7 @@ import { createItemTables } from "./items.ts";
 import { createMemoryTables } from "./memory.ts";
 import { createPolicyTables } from "./policies.ts";
 import { createRequestTables } from "./requests.ts";
+import { createRetentionTables } from "./retention.ts";
 import { createSearchTables } from "./search.ts";
 import { createToolTables } from "./tools.ts";
 
@@ -114,6 +115,7 @@ const MIGRATIONS: readonly Migration[] = [
     await createChatTables(db, dialect);
     await createRequestTables(db, dialect);
     await createIdentityTables(db, dialect);
+    await createRetentionTables(db);
   },
 ];
 

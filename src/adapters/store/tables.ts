@@ -12,6 +12,7 @@ import type { ItemTables } from "./items.ts";
 import type { MemoryTables } from "./memory.ts";
 import type { PolicyTables } from "./policies.ts";
 import type { RequestTables } from "./requests.ts";
+import type { RetentionTables } from "./retention.ts";
 import type { SearchTables } from "./search.ts";
 import type { ToolTables } from "./tools.ts";
 
@@ -71,6 +72,7 @@ interface JournalTables {
 export type Tables = JournalTables &
   ChatTables &
   RequestTables &
+  RetentionTables &
   IdentityTables &
   AuditTables &
   ToolTables &

@@ -70,6 +70,8 @@ export interface AuditReads {
   records(stream: string, afterSeq: number, lastSeq: number, limit: number): Promise<StoredRecord[]>;
   /** A record's stored hash, and the org that its stream is in. */
   recordAt(stream: string, seq: number): Promise<{ hash: string; orgId: string } | undefined>;
+  /** The record of a run's pruning, if it has been pruned. */
+  pruning(stream: string): Promise<StoredRecord | undefined>;
   /** Newest first. */
   search(query: RecordQuery): Promise<(StoredRecord & { stream: string; projectId: string })[]>;
   signingKeys(): Promise<string[]>;

@@ -1,5 +1,6 @@
 import type { Signal } from "../events.ts";
 import type { RunStatus } from "../execution-control.ts";
+import type { Histogram } from "../histogram.ts";
 import type { InboxEntry, InboxStatus } from "../inbox.ts";
 import type { Priority } from "../items.ts";
 import type { ExecutionJob } from "../queue.ts";
@@ -12,6 +13,7 @@ import type { ChatReads, ChatStore } from "./chat-store.ts";
 import type { IdentityReads, IdentityStore } from "./identity-store.ts";
 import type { ItemReads, ItemStore } from "./items-store.ts";
 import type { MemoryReads, MemoryStore } from "./memory-store.ts";
+import type { OperationsReads, OperationsStore, Snapshot } from "./operations-store.ts";
 import type { PolicyReads, PolicyStore } from "./policies-store.ts";
 import type { RequestReads, RequestStore } from "./requests-store.ts";
 import type { SearchReads, SearchStore } from "./search-store.ts";
@@ -147,6 +149,7 @@ export interface StoreReads extends RunReads {
   chat: ChatReads;
   requests: RequestReads;
   identity: IdentityReads;
+  operations: OperationsReads;
 }
 
 export interface Transaction extends RunReads, RunWrites {
@@ -161,6 +164,7 @@ export interface Transaction extends RunReads, RunWrites {
   chat: ChatStore;
   requests: RequestStore;
   identity: IdentityStore;
+  operations: OperationsStore;
 }
 
 export interface CommitOptions {
@@ -197,5 +201,7 @@ export interface Store {
   readonly queue?: RunQueue;
   /** `work` may be run again after it has been rolled back, so it must change nothing but the store. */
   transaction<T>(work: (tx: Transaction) => Promise<T>, options: CommitOptions): Promise<T>;
+  readonly commitTimes: Histogram;
+  snapshot<T>(work: (snapshot: Snapshot) => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }

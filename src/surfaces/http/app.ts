@@ -1,6 +1,8 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
+import { Histogram } from "../../domain/histogram.ts";
 import type { Services } from "../../services/context.ts";
+import { createMetrics } from "../../services/metrics.ts";
 import { handleMcpRequest } from "../mcp/http.ts";
 import { consoleFiles } from "./console-files.ts";
 import { addressOf, bearerOf, bearerOrSessionOf, type Credential, type Exchange } from "./credentials.ts";
@@ -28,6 +30,8 @@ export function createApp(services: Services, streams: Streams, options: AppOpti
   const checkOrigin = originCheck(host, publicUrl);
   const requests = rateLimit(rate, rate * BURST_SECONDS, `Too many requests: the limit is ${rate} a second.`);
   const rest = restHandler(services, streams);
+  const requestTimes = new Histogram();
+  const renderMetrics = createMetrics(services);
   let openApi: object | undefined;
 
   /** Strangers count by address and people by name, so that neither uses up the other's share behind one proxy. */
@@ -47,6 +51,12 @@ export function createApp(services: Services, streams: Streams, options: AppOpti
     return handleMcpRequest(services, principal, new Request(url, { method, headers, signal, body }));
   }
 
+  async function metrics(exchange: Exchange): Promise<Response> {
+    const { principal } = await admit(exchange, bearerOf);
+    const text = await renderMetrics(principal, { requestTimes, openStreams: streams.count() });
+    return new Response(text, { headers: { "Content-Type": "text/plain; version=0.0.4; charset=utf-8" } });
+  }
+
   async function readiness(): Promise<Response> {
     await services.store.read.run("").catch((error) => {
       services.report(error);
@@ -63,6 +73,9 @@ export function createApp(services: Services, streams: Streams, options: AppOpti
     })
     .get("/healthz", () => Response.json({ status: "ok" }))
     .get("/readyz", readiness)
+    .get("/metrics", metrics)
+    .use("/v1/*", (_, next) => requestTimes.time(next()))
+    .use("/mcp", (_, next) => requestTimes.time(next()))
     .route("/v1/session", sessionRoutes(services, publicUrl))
     .all("/v1/*", async (exchange) => rest(exchange, await admit(exchange)))
     .all("/mcp", mcp)

@@ -29,6 +29,7 @@ interface OpenStream {
 export interface Streams {
   /** Sends updates as server-sent events, until they end, the client leaves or its credential no longer holds. */
   send(outgoing: ServerResponse, credential: Credential, source: StreamSource): Promise<void>;
+  count(): number;
   close(): void;
 }
 
@@ -102,6 +103,7 @@ export function createStreams(services: Services): Streams {
 
   return {
     send,
+    count: () => open.size,
     close() {
       for (const timer of timers) clearInterval(timer);
       for (const { stop } of [...open]) stop();

@@ -42,7 +42,9 @@ function ExactCall({ entry, call }: { entry: InboxEntry; call: CallInQuestion })
         <div key={`${name} ${value}`} className="note" data-tone={origin ? "danger" : "warning"}>
           <TriangleAlert size={15} aria-hidden />
           <span className="grow prewrap">
-            {revealHidden(`Nobody named “${value}” as ${name}.${origin ? ` It came from ${origin}.` : ""}`)}
+            {revealHidden(
+              `No person chose “${name}”: ${value}${origin ? ` came from ${origin}` : " is not in the plan"}.`,
+            )}
           </span>
         </div>
       ))}

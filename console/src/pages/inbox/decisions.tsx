@@ -15,6 +15,11 @@ const ADDS: Record<keyof Amendment, string> = {
   values: "sending to",
 };
 
+/** A decided card leaves and the next slides under the pointer, so the second half of a double click must not count. */
+function once(decide: () => void): (event: { detail: number }) => void {
+  return ({ detail }) => detail < 2 && decide();
+}
+
 function Deny({ id, label }: { id: string; label: string }): ReactNode {
   const [asking, setAsking] = useState(false);
   const deny = useAction("inbox.deny", { inline: true, done: "The agent has been told no." });
@@ -46,12 +51,12 @@ export function Allow({ entry, approved }: { entry: InboxEntry; approved: boolea
     <>
       <div className="row wrap decisions">
         {!approved && (
-          <Button variant="primary" isPending={approve.isPending} onPress={() => approve.mutate({ id })}>
+          <Button variant="primary" isPending={approve.isPending} onClick={once(() => approve.mutate({ id }))}>
             {entry.call ? "Allow once" : "Let it go on"}
           </Button>
         )}
         {!approved && amendment && (
-          <Button isPending={approve.isPending} onPress={() => approve.mutate({ id, amend: true })}>
+          <Button isPending={approve.isPending} onClick={once(() => approve.mutate({ id, amend: true }))}>
             Allow for this run
           </Button>
         )}
@@ -117,7 +122,7 @@ export function Resolve({ id }: { id: string }): ReactNode {
             key={outcome}
             variant={outcome === "give_up" ? "danger" : undefined}
             isPending={resolve.isPending}
-            onPress={() => resolve.mutate({ id, outcome })}
+            onClick={once(() => resolve.mutate({ id, outcome }))}
           >
             {label}
           </Button>

@@ -33,8 +33,9 @@ const TELLING_ARGUMENTS = ["command", "url", "pattern", "path", "question", "goa
 
 export function gistOf(args: Call["args"]): string {
   const fields = fieldsOf(args);
-  const text = textOf(TELLING_ARGUMENTS.map((name) => fields?.[name]).find((value) => value !== undefined) ?? args);
-  return text === "{}" ? "" : revealHidden(oneLine(text, 200));
+  const telling = fields ? TELLING_ARGUMENTS.map((name) => fields[name]).find((value) => value !== undefined) : args;
+  const all = (): string[] => Object.entries(fields ?? {}).map(([name, value]) => `${name}: ${textOf(value)}`);
+  return revealHidden(oneLine(telling === undefined ? all().join(", ") : textOf(telling), 200));
 }
 
 function VerdictLine({

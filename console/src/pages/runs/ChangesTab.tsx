@@ -118,11 +118,13 @@ function Changes({ run, view: { files, diff, outsideDiff } }: { run: RunView; vi
 
 export default function ChangesTab({ run }: { run: RunView }): ReactNode {
   const { data, error, isFetchedAfterMount, refetch } = useRead("runs.diff", { id: run.id });
-  const readAt = useRef(run.status);
+  // Another pass adds phases, even one so quick that the status was never seen to change.
+  const progress = `${run.status} ${run.phases.length}`;
+  const readAt = useRef(progress);
   useEffect(() => {
-    if (readAt.current !== run.status) void refetch();
-    readAt.current = run.status;
-  }, [run.status, refetch]);
+    if (readAt.current !== progress) void refetch();
+    readAt.current = progress;
+  }, [progress, refetch]);
 
   if (error && !data) return <ErrorNote error={error} retry={() => void refetch()} />;
   // A diff kept from before another pass must not stand above the button that applies the new one.

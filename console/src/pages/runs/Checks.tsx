@@ -10,14 +10,16 @@ const STATES = { passed: "completed", failed: "failed", pending: "pending" } as 
 export function CheckLine({ check }: { check: Omit<CheckView, "output"> }): ReactNode {
   const { command, status, attempts, failedBefore } = check;
   return (
-    <span className="codes check-line">
+    <span className="check-line">
       <TaskMark status={STATES[status]} />
-      <span className="mono prewrap">{revealHidden(command)}</span>
-      <span className="muted">
-        {status === "pending" ? "not run" : status}
-        {attempts > 1 && ` on attempt ${attempts}`}
+      <span>
+        <span className="mono prewrap">{revealHidden(command)}</span>{" "}
+        <span className="muted">
+          {status === "pending" ? "not run" : status}
+          {attempts > 1 && ` on attempt ${attempts}`}
+        </span>{" "}
+        {failedBefore && <Badge tone="warning">Failed before the run</Badge>}
       </span>
-      {failedBefore && <Badge tone="warning">Failed before the run too</Badge>}
     </span>
   );
 }

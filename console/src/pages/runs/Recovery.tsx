@@ -1,13 +1,14 @@
 import { LifeBuoy } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Failure } from "../../../../src/domain/events.ts";
-import { oneLine, revealHidden } from "../../../../src/domain/text.ts";
+import { excerpt, revealHidden } from "../../../../src/domain/text.ts";
 import type { RunView } from "../../../../src/domain/views.ts";
 import { TaskMark } from "../../graph/TaskGraph.tsx";
 import { RunActions } from "../../ui/run-controls.tsx";
 import { hasStopped, SkipTask } from "./RunTasks.tsx";
 
 const MAX_TASKS_SHOWN = 6;
+const MAX_REASON_CHARS = 600;
 
 const CAUSES: Record<Failure["kind"], string> = {
   model: "The model could not answer",
@@ -31,12 +32,12 @@ export function Recovery({ run, failure }: { run: RunView; failure: Failure }): 
         <LifeBuoy size={15} className="mark" aria-hidden />
         {CAUSES[failure.kind]}
       </h2>
-      <p className="prewrap">{revealHidden(failure.message)}</p>
+      {(failure.kind !== "task" || stopped.length === 0) && <p className="prewrap">{revealHidden(failure.message)}</p>}
       {stopped.slice(0, MAX_TASKS_SHOWN).map((task) => (
         <div key={task.id} className="row">
           <TaskMark status={task.status} />
           <strong>{task.id}</strong>
-          <span className="grow truncate muted">{oneLine(task.reason ?? task.status, 200)}</span>
+          <span className="grow prewrap">{revealHidden(excerpt(task.reason ?? task.status, MAX_REASON_CHARS))}</span>
           {task.status !== "blocked" && <SkipTask run={run} task={task} />}
         </div>
       ))}

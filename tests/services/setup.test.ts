@@ -10,7 +10,11 @@ const KEY = "sk-test-0123456789abcdef";
 const newHome = () => join(scratchFolder(), "data");
 
 async function open(home: string, env = {}) {
-  const reeve = await createReeve({ home, workspace: scratchRepository({ "a.txt": "one\n" }), env: { ...bareEnv, ...env } });
+  const reeve = await createReeve({
+    home,
+    workspace: scratchRepository({ "a.txt": "one\n" }),
+    env: { ...bareEnv, ...env },
+  });
   onTestFinished(reeve.close);
   const run = async (task: string) => reeve.runs.wait({ id: (await reeve.runs.start({ task })).id });
   return { reeve, run };
@@ -92,7 +96,11 @@ test("every sample item can be planned, run and applied after a restart, and no 
     await reeve.runs.apply({ id: started.id });
     summaries.push(plan.summary);
   }
-  expect(summaries).toEqual(["Round refunds to the nearest cent", "Add formatPrice, with a test", "Add a short README"]);
+  expect(summaries).toEqual([
+    "Round refunds to the nearest cent",
+    "Add formatPrice, with a test",
+    "Add a short README",
+  ]);
   expect(readFileSync(join(folder, "src/refund.js"), "utf8")).toContain("Math.round");
   expect(readdirSync(join(folder, "src"))).toEqual(["price.js", "refund.js"]);
 }, 60_000);

@@ -74,6 +74,7 @@ export function createSetup({ installation, savedKeys, chosen, switchTo }: Sourc
     await switchTo({ ...connection, key: keyVariable ? env[keyVariable] : saved }, async (candidate) => {
       await tryOut(candidate);
       const config = await configWith(path, connection, keyVariable);
+      await mkdir(home, { recursive: true, mode: 0o700 });
       await writeFile(path, config, { flush: true });
       await saveKey(keyFile(home, provider), saved);
     });

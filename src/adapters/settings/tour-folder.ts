@@ -18,6 +18,7 @@ export async function findTourFolder(home: string): Promise<string | undefined> 
 
 /** Beside the data folder, since no command may see inside it; where that is read-only, in the temporary folder. */
 export async function makeTourFolder({ home, env }: Installation): Promise<string> {
+  await mkdir(home, { recursive: true, mode: 0o700 });
   const parent = await mkdtemp(`${home}-tour-`).catch(() => mkdtemp(join(tmpdir(), "reeve-tour-")));
   const folder = join(await realpath(parent), "shop");
   for (const [path, content] of Object.entries(TOUR_FILES)) {

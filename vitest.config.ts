@@ -11,7 +11,11 @@ const postgres = {
   extends: true,
   test: {
     name: "postgres",
-    include: ["tests/{store,engine,services,http}/**/*.test.ts"],
+    include: [
+      "tests/{store,engine,services,http}/**/*.test.ts",
+      "tests/{items/items,search/words,team/every-action,chat/effects}.test.ts",
+    ],
+    // It would need a database for each of its crash points.
     exclude: ["tests/engine/simulation.test.ts"],
     globalSetup: ["tests/support/postgres-cluster.ts"],
     setupFiles: ["tests/support/postgres-suite.ts"],

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { createBackupFiles } from "./adapters/backup/index.ts";
 import { createEmbeddings } from "./adapters/embeddings/index.ts";
 import { textFiles } from "./adapters/files/index.ts";
 import { createMcp } from "./adapters/mcp/index.ts";
@@ -95,6 +96,7 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
     embeddings,
     policy: createPolicy(installation),
     signer: createSigner(installation),
+    backups: createBackupFiles(installation),
     builtinTools: builtinTools({ sandbox }),
     hostTools: options.tools ?? [],
     workingFolder,

@@ -39,7 +39,12 @@ export function outlineOf(value: Json): Json {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, outlineOf(inner)]));
 }
 
-/** The blobs that a record's JSON names, as a changed file names its versions. */
-export function blobsNamedIn(json: string): string[] {
-  return Array.from(json.matchAll(/(?<="blob":")[0-9a-f]{64}(?=")/g), ([hash]) => hash);
+function hashesIn(json: string, field: string): string[] {
+  return Array.from(json.matchAll(new RegExp(`(?<="${field}":")[0-9a-f]{64}(?=")`, "g")), ([hash]) => hash);
 }
+
+/** The versions of changed files that some JSON names. */
+export const filesNamedIn = (json: string): string[] => hashesIn(json, "blob");
+
+/** The saved states of a working copy that a record's body names. Each is a blob that names files in turn. */
+export const savesNamedIn = (body: string): string[] => hashesIn(body, "changes");

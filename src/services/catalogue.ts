@@ -9,6 +9,7 @@ import { guardianActions } from "./actions/guardian.ts";
 import { inboxActions } from "./actions/inbox.ts";
 import { itemActions, projectActions } from "./actions/items.ts";
 import { memoryActions } from "./actions/memory.ts";
+import { operationActions } from "./actions/operations.ts";
 import { planActions } from "./actions/plans.ts";
 import { policyActions } from "./actions/policy.ts";
 import { runActions } from "./actions/runs.ts";
@@ -42,7 +43,7 @@ const catalogue = {
   attachments: attachmentActions,
   usage: usageActions,
   setup: setupActions,
-  system: { ...systemActions, ...verifyActions, ...initActions },
+  system: { ...systemActions, ...verifyActions, ...initActions, ...operationActions },
 };
 
 /** All that Reeve can be asked to do, by group and verb. */

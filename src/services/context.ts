@@ -1,5 +1,6 @@
 import type { Guardian } from "../agents/guardian/guardian.ts";
 import type { Assessment, Channel } from "../domain/events.ts";
+import type { BackupFiles } from "../domain/ports/backup.ts";
 import type { Embeddings } from "../domain/ports/embeddings.ts";
 import type { UserFiles } from "../domain/ports/files.ts";
 import type { McpPort } from "../domain/ports/mcp.ts";
@@ -37,6 +38,7 @@ export interface Ports {
   mcp: McpPort;
   policy: PolicyPort;
   signer: Signer;
+  backups: BackupFiles;
   embeddings: Embeddings;
   /** The user's config.yaml, as it was when this instance opened. */
   user: UserConfig;

@@ -2,7 +2,7 @@ import { ReeveError } from "../domain/errors.ts";
 import type { RunEvent } from "../domain/events.ts";
 import { DAY_MS } from "../domain/identity.ts";
 import type { Transaction } from "../domain/ports/store.ts";
-import { blobsNamedIn, outlineOf, PRUNED_TYPES, type PruneEvent } from "../domain/pruning.ts";
+import { filesNamedIn, outlineOf, PRUNED_TYPES, type PruneEvent, savesNamedIn } from "../domain/pruning.ts";
 import type { RunSummary } from "../domain/views.ts";
 import { evolve } from "../engine/evolve/index.ts";
 import { appendTo, loadRun } from "../engine/journal.ts";
@@ -48,15 +48,21 @@ async function examine(context: Context, keyring: Keyring, id: string): Promise<
   const content: PruneEvent["content"] = {};
   const unneeded = new Set<string>();
   const needed = new Set<string>();
+  const saves = new Set<string>();
   const fault = await checkStream(context, keyring, facts, (record, bytes) => {
     const text = bytes ? Buffer.from(bytes).toString() : "";
-    if (namesFiles(record.type)) for (const hash of blobsNamedIn(record.body + text)) unneeded.add(hash);
+    if (namesFiles(record.type)) for (const hash of filesNamedIn(record.body + text)) unneeded.add(hash);
+    for (const hash of savesNamedIn(record.body)) saves.add(hash);
     if (record.blob === null || !bytes) return;
     const outline = PRUNED_TYPES.includes(record.type) ? outlineIn(text) : undefined;
     (outline === undefined ? needed : unneeded).add(record.blob);
     if (outline !== undefined) content[record.seq] = outline;
   });
   if (fault) throw new ReeveError("conflict", `It does not verify. ${describeFault(fault)}.`);
+  for (const save of saves) {
+    const bytes = await context.store.read.blob(save);
+    if (bytes) for (const hash of [save, ...filesNamedIn(Buffer.from(bytes).toString())]) unneeded.add(hash);
+  }
   return { hash: facts.hash, content, blobs: [...unneeded].filter((hash) => !needed.has(hash)) };
 }
 
@@ -76,7 +82,7 @@ async function giveUp(context: Context, id: string, { hash, blobs: examined, con
   const { store, committer, clock, engine, principal, workspaces } = context;
   const run = await loadRun(store.read, id);
   const closing: RunEvent[] = run.changes ? [] : [{ type: "changes:record", content: await changesOf(context, run) }];
-  const blobs = [...new Set([...examined, ...blobsNamedIn(JSON.stringify(closing))])];
+  const blobs = [...new Set([...examined, ...filesNamedIn(JSON.stringify(closing))])];
   if (!run.copyRemoved) closing.push({ type: "copy:remove" });
   const at = clock.now();
   for (const event of closing) evolve(run, event, at);

@@ -13,7 +13,7 @@ export async function copiedTables(db: Database, upkeep: Upkeep): Promise<TableS
   return (await upkeep.tables(db)).filter(({ name }) => !NOT_COPIED.includes(name));
 }
 
-export async function versionIn(db: Database): Promise<number> {
+async function versionIn(db: Database): Promise<number> {
   const latest = db.selectFrom("migrations").select(sql<number>`max(version)`.as("version"));
   return (await latest.executeTakeFirstOrThrow()).version;
 }

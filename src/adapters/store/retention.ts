@@ -2,7 +2,7 @@ import { type RawBuilder, sql } from "kysely";
 import { isActive, RUN_STATUSES } from "../../domain/execution-control.ts";
 import type { RetentionStore } from "../../domain/ports/operations-store.ts";
 import type { RunWrites } from "../../domain/ports/store.ts";
-import { blobsNamedIn, PRUNED_TYPES } from "../../domain/pruning.ts";
+import { filesNamedIn, PRUNED_TYPES, savesNamedIn } from "../../domain/pruning.ts";
 import { key, required } from "./columns.ts";
 import type { Database } from "./dialect.ts";
 import type { Upkeep } from "./upkeep-dialects.ts";
@@ -76,6 +76,7 @@ export function retentionStore(db: Database, upkeep: Upkeep): RetentionStore {
       .where((eb) =>
         eb.or([
           eb("body", "like", '%"blob":"%'),
+          eb("body", "like", '%"changes":"%'),
           eb.and([eb("blob", "is not", null), eb("type", "not in", [...PRUNED_TYPES, "run:prune"])]),
         ]),
       )
@@ -125,8 +126,11 @@ export function retentionStore(db: Database, upkeep: Upkeep): RetentionStore {
       for (let after: { stream: string; seq: number } | undefined = { stream: "", seq: 0 }; after; ) {
         const page: { stream: string; seq: number; body: string; blob: string | null }[] =
           await naming(after).execute();
-        for (const { stream, body, blob } of page)
-          for (const hash of await stillNeeded(stream, blobsNamedIn(body + (await textOf(blob))))) named.add(hash);
+        for (const { stream, body, blob } of page) {
+          const saves = savesNamedIn(body);
+          const files = filesNamedIn(body + (await Promise.all([blob, ...saves].map(textOf))).join(""));
+          for (const hash of await stillNeeded(stream, [...saves, ...files])) named.add(hash);
+        }
         after = page[PAGE - 1];
       }
       return named;

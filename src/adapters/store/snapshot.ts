@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { sql } from "kysely";
 import type { Snapshot, TableRows } from "../../domain/ports/operations-store.ts";
-import { copiedTables, versionIn } from "./backup.ts";
+import { copiedTables } from "./backup.ts";
 import type { Database } from "./dialect.ts";
 import { openSqlite } from "./sqlite.ts";
 import { postgresUpkeep, sqliteUpkeep, type Upkeep } from "./upkeep-dialects.ts";
@@ -17,7 +17,7 @@ async function snapshotOn(db: Database, upkeep: Upkeep): Promise<Snapshot> {
     }
   }
   // The first read fixes the instant.
-  return { version: await versionIn(db), counters: await upkeep.counters(db), rows: rows() };
+  return { counters: await upkeep.counters(db), rows: rows() };
 }
 
 /** One reading transaction on a connection of its own, which holds up no writer. Closing it ends the transaction. */

@@ -14,8 +14,6 @@ export interface TableRows {
 
 /** The whole store at one instant. */
 export interface Snapshot {
-  /** The number of migrations that made its tables. */
-  version: number;
   /** By table, the last number that its counter gave. */
   counters: Record<string, number>;
   rows: AsyncIterable<TableRows>;
@@ -44,6 +42,7 @@ export interface MetricReads {
 }
 
 export interface BackupReads {
+  /** The number of migrations that made the tables. */
   version(): Promise<number>;
   /** The name of a table that has a row, if any has. */
   usedTable(): Promise<string | undefined>;

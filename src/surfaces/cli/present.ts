@@ -11,6 +11,7 @@ import { behaviorPresenters } from "./presenters/behaviors.ts";
 import { attachmentPresenters, chatPresenters } from "./presenters/chat.ts";
 import { itemPresenters, projectPresenters } from "./presenters/items.ts";
 import { memoryPresenters } from "./presenters/memory.ts";
+import { operationPresenters } from "./presenters/operations.ts";
 import { policyPresenters } from "./presenters/policy.ts";
 import { type Input, type Presenter, type Presenters, printed } from "./presenters/presenter.ts";
 import { setupPresenters } from "./presenters/setup.ts";
@@ -155,6 +156,7 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
   system: {
     ...verifyPresenters,
     ...initPresenters,
+    ...operationPresenters,
     doctor: printed(renderFindings, (findings) =>
       findings.some(({ status }) => status === "missing") ? EXIT.failed : EXIT.done,
     ),

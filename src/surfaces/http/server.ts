@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
@@ -7,9 +7,10 @@ import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Services } from "../../services/context.ts";
 import { bootstrapOwner } from "../../services/identity/authenticate.ts";
 import type { Instance } from "../../services/instance.ts";
+import { keepPruning } from "../../services/retention-daily.ts";
 import { type AppOptions, createApp } from "./app.ts";
 import { bracketed, isWildcard } from "./origins.ts";
-import { problemResponse } from "./problems.ts";
+import { type Problem, problemResponse } from "./problems.ts";
 import { signInLink } from "./sessions.ts";
 import { createStreams } from "./streams.ts";
 
@@ -47,18 +48,42 @@ async function listen(server: Server, host: string, port: number): Promise<strin
 }
 
 /** It counts requests itself, since Node does not take a connection that has never sent one for idle. */
-function stopper(server: Server): () => Promise<void> {
+function graceFor(server: Server): () => Promise<void> {
   let underWay = 0;
   server.on("request", (_, outgoing) => {
     underWay++;
     outgoing.once("close", () => underWay--);
   });
   return async () => {
-    const stopped = once(server.close(), "close");
     for (let waited = 0; underWay > 0 && waited < GRACE_MS; waited += POLL_MS) await sleep(POLL_MS);
     server.closeAllConnections();
-    await stopped;
   };
+}
+
+async function stopListening(server: Server): Promise<void> {
+  const stopped = once(server.close(), "close");
+  server.closeAllConnections();
+  await stopped;
+}
+
+/** Until its runs have been handed on, a server that is stopping is alive and not ready. */
+function answerDraining(incoming: IncomingMessage, outgoing: ServerResponse): void {
+  // An EventSource comes back after a dropped connection, and never after a refusal.
+  if (incoming.headers.accept === "text/event-stream") return void outgoing.destroy();
+  const alive = incoming.url === "/healthz";
+  const problem: Problem = {
+    title: "Service Unavailable",
+    status: 503,
+    detail: "This server is not ready: it is stopping.",
+    code: "failed",
+  };
+  outgoing
+    .setHeaders(USUAL_HEADERS)
+    .writeHead(alive ? 200 : problem.status, {
+      "Content-Type": alive ? "application/json" : "application/problem+json",
+      Connection: "close",
+    })
+    .end(JSON.stringify(alive ? { status: "ok" } : problem));
 }
 
 /** Takes the port before it opens the instance, so that a server which cannot start takes up no run. */
@@ -68,9 +93,13 @@ export async function openServer(
 ): Promise<RunningServer> {
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
   const url = await listen(server, options.host, options.port);
-  const closers = [stopper(server)];
+  const closers = [graceFor(server)];
   let closed: Promise<void> | undefined;
-  const close = (): Promise<void> => (closed ??= closers.reduce((done, next) => done.finally(next), Promise.resolve()));
+  const close = (): Promise<void> =>
+    (closed ??= [...closers, () => stopListening(server)].reduce(
+      (done, next) => done.finally(next),
+      Promise.resolve(),
+    ));
 
   async function prepare(): Promise<{ running: RunningServer; answer: ReturnType<typeof getRequestListener> }> {
     const { services, close: closeInstance } = await openInstance();
@@ -78,6 +107,7 @@ export async function openServer(
     closers.unshift(async () => streams.close());
     closers.push(closeInstance);
     const { signInCode } = await bootstrapOwner(services);
+    closers.splice(-1, 0, keepPruning(services));
     const answer = getRequestListener(createApp(services, streams, options).fetch, {
       overrideGlobalObjects: false,
       errorHandler: (error) =>
@@ -89,10 +119,12 @@ export async function openServer(
 
   const prepared = prepare();
   server.on("request", (incoming, outgoing) =>
-    prepared.then(
-      ({ answer }) => answer(incoming, outgoing.setHeaders(USUAL_HEADERS)),
-      () => outgoing.destroy(),
-    ),
+    closed
+      ? answerDraining(incoming, outgoing)
+      : prepared.then(
+          ({ answer }) => answer(incoming, outgoing.setHeaders(USUAL_HEADERS)),
+          () => outgoing.destroy(),
+        ),
   );
   try {
     return (await prepared).running;

@@ -14,15 +14,23 @@ import { dirname } from "node:path";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { SigningKey } from "../../domain/ports/signing.ts";
 
+export function newPem(): string {
+  return generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }).toString();
+}
+
+export function keyOf(pem: string): SigningKey {
+  const privateKey = createPrivateKey(pem);
+  if (privateKey.asymmetricKeyType !== "ed25519") throw new Error("it is not an Ed25519 key");
+  const { x = "" } = createPublicKey(privateKey).export({ format: "jwk" });
+  return {
+    publicKey: Buffer.from(x, "base64url").toString("hex"),
+    sign: (message) => sign(null, Buffer.from(message), privateKey).toString("hex"),
+  };
+}
+
 export function readKey(file: string): SigningKey {
   try {
-    const privateKey = createPrivateKey(readFileSync(file));
-    if (privateKey.asymmetricKeyType !== "ed25519") throw new Error("it is not an Ed25519 key");
-    const { x = "" } = createPublicKey(privateKey).export({ format: "jwk" });
-    return {
-      publicKey: Buffer.from(x, "base64url").toString("hex"),
-      sign: (message) => sign(null, Buffer.from(message), privateKey).toString("hex"),
-    };
+    return keyOf(readFileSync(file, "utf8"));
   } catch (cause) {
     throw new ReeveError(
       "failed",
@@ -33,9 +41,8 @@ export function readKey(file: string): SigningKey {
 }
 
 /** A link appears whole and never replaces a file, so of several racing processes one wins and all read its key. */
-export function writeKey(file: string): void {
+export function writeKey(file: string, pem: string): void {
   const draft = `${file}.${randomUUID()}`;
-  const pem = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     writeFileSync(draft, pem, { mode: 0o600, flag: "wx", flush: true });

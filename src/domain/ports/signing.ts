@@ -21,6 +21,18 @@ export interface Signer {
   loadKey(): SigningKey | undefined;
   /** Processes that race here all get the same key. */
   createKey(): SigningKey;
+
+  /** Whether this machine has REEVE_SECRET, under which a shared database keeps the key. */
+  readonly hasSecret: boolean;
+  /** This home's key under the secret, or if it has none a new key, which is then written nowhere in the clear. */
+  sealKey(): string;
+  /** Undefined if it was sealed with another secret. */
+  unsealKey(sealed: string): SigningKey | undefined;
+  /** For a backup: this home's key, if it has one. It is sealed if `hasSecret`, and otherwise in the clear. */
+  exportKey(): string | undefined;
+  /** Makes an exported key this home's, unless it has another. A shared database takes it from there on first use. */
+  importKey(exported: string): SigningKey;
+
   /** False, too, for a key or signature that is malformed. */
   verify(publicKey: string, message: string, signature: string): boolean;
 

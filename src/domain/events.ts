@@ -6,7 +6,7 @@ import type { Json } from "./json.ts";
 import type { Task } from "./plan.ts";
 import type { ModelErrorKind, ModelReply, ReplyPart } from "./ports/model.ts";
 import type { Access, Effect, Permit } from "./ports/tool.ts";
-import type { ChangeSet, FileChange } from "./ports/workspace.ts";
+import type { ChangeSet, CopyRecord, FileChange } from "./ports/workspace.ts";
 import type { ResolvedRequest, RunPlan, RunSettings } from "./request.ts";
 import type { Label, Trust } from "./trust.ts";
 
@@ -14,7 +14,17 @@ export type AgentName = "core" | "guardian" | "planner" | "executor" | "memory" 
 export type Phase = "planning" | "clarifying" | "executing" | "testing" | "fixing" | "verifying" | "completed";
 
 export interface Failure {
-  kind: "model" | "budget" | "repetition" | "task" | "denied" | "cancelled" | "checks" | "crash" | "internal";
+  kind:
+    | "model"
+    | "budget"
+    | "repetition"
+    | "task"
+    | "denied"
+    | "cancelled"
+    | "checks"
+    | "crash"
+    | "workspace"
+    | "internal";
   message: string;
 }
 
@@ -46,6 +56,11 @@ export interface CallOutcome {
   trust: Trust;
   /** Such as `file:README.md`. Absent when Reeve wrote the content itself. */
   sources?: readonly string[];
+}
+
+/** On a shared database, what the copy held when a call that could change it stopped. */
+export interface CopySaved {
+  copy?: Pick<CopyRecord, "changes" | "during" | "unsaved">;
 }
 
 /** The commands that Reeve runs for itself. `baseline` runs on the files as they were before the run. */
@@ -125,13 +140,17 @@ export type RunEvent =
   | { type: "script:call"; call: string; purpose: ScriptPurpose; command: string }
   | ({ type: "call:start"; call: string; rule: string; effect: Effect; access: Access; permit?: Permit } & Grounds)
   | ({ type: "call:refuse"; call: string; rule: string; effect?: Effect; access?: Access; content: string } & Grounds)
-  | ({ type: "call:end"; call: string } & CallOutcome)
+  | ({ type: "call:end"; call: string } & CallOutcome & CopySaved)
   | { type: "call:settle"; call: string }
   | { type: "call:redo"; call: string }
+  /** The run works in this copy from now on. Any other is stale. */
+  | { type: "copy:open"; id: string; head: string | null }
+  /** The call waits until the setup commands have run in a copy that was rebuilt. */
+  | { type: "copy:await"; call: string }
   /** An outcome that came after its process had lost or left the run. */
-  | ({ type: "call:evidence"; call: string } & CallOutcome)
+  | ({ type: "call:evidence"; call: string } & CallOutcome & CopySaved)
   // People.
-  | { type: "inbox:open"; content: InboxRequest }
+  | ({ type: "inbox:open"; content: InboxRequest } & CopySaved)
   | { type: "inbox:decide"; entry: string; call?: string; decision: Decision; by: string }
   | { type: "inbox:withdraw"; entry: string }
   // The result, and its way to the user.

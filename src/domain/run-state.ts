@@ -8,7 +8,7 @@ import type { Json } from "./json.ts";
 import type { Grant, Task } from "./plan.ts";
 import type { Message } from "./ports/model.ts";
 import type { Access, Effect } from "./ports/tool.ts";
-import type { ChangeSet, WorkspaceSpec } from "./ports/workspace.ts";
+import type { ChangeSet, CopyRecord, WorkspaceSpec } from "./ports/workspace.ts";
 import type { ResolvedRequest, RunPlan, RunSettings } from "./request.ts";
 import { type Label, mergeLabels } from "./trust.ts";
 
@@ -118,7 +118,7 @@ export interface CallState {
   malformed?: string;
   owner: CallOwner;
   label: Label;
-  /** `waiting` is for a person or a subagent. `interrupted` has an intent and no outcome. `held` is as for a thread. */
+  /** `waiting` is for a person, a subagent or setup. `interrupted` has an intent and no outcome. `held` is as for a thread. */
   status: "proposed" | "waiting" | "running" | "interrupted" | "settling" | "held" | "done";
   /** A person gave up on it while it was in doubt, so a retry must ask again. */
   givenUp?: boolean;
@@ -128,6 +128,8 @@ export interface CallState {
   access?: Access;
   effect?: Effect;
   intent?: EventOf<"call:start">;
+  /** On a shared database, the copy in which it was last started. */
+  copyId?: string;
   child?: ThreadState;
   evidence?: CallOutcome;
   outcome?: CallOutcome;
@@ -195,10 +197,12 @@ export interface RunState {
   proposed: Set<CallState>;
   running: Set<CallState>;
   unsettled: Set<CallState>;
+  awaitingSetup: Set<CallState>;
 
   /** Whether anything may have changed the workspace, and the paths that file tools were let write. */
   touchedWorkspace: boolean;
   writtenPaths: Set<string>;
+  copy?: CopyRecord;
   handoffs?: HandoffResult[];
   corrections: { by: string; text: string }[];
   answer: string | null;
@@ -244,7 +248,13 @@ export function hasFailed({ status }: TaskState): boolean {
 
 export function workspaceSpecOf(run: RunState): WorkspaceSpec {
   const { intent, mode, source } = run.request;
-  return { runId: run.id, source, mode: intent === "plan_only" ? "read_only" : mode, settings: run.settings.workspace };
+  return {
+    runId: run.id,
+    source,
+    mode: intent === "plan_only" ? "read_only" : mode,
+    settings: run.settings.workspace,
+    copy: run.copy,
+  };
 }
 
 /** What the person who started the run said, and the plan if there is one. */

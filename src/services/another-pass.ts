@@ -9,6 +9,10 @@ import { requireRun, showRun } from "./run-view.ts";
 /** A completed run's copy has gone, so it is made again from the user's files with the run's changes merged in. */
 async function restoreCopy({ workspaces, delivery }: Context, run: RunState): Promise<void> {
   if (run.halt?.status !== "completed" || run.request.mode === "direct") return;
+  if (workspaces.shared && run.copy) {
+    await workspaces.shared.attach(workspaceSpecOf(run), { touched: run.touchedWorkspace, written: run.writtenPaths });
+    return;
+  }
   await workspaces.remove(run.id);
   const copy = await workspaces.open(workspaceSpecOf(run));
   const files = run.changes?.files ?? [];

@@ -77,11 +77,13 @@ async function ownChanges(place: Place, all: readonly TreeChange[], end: string)
   return own.size === 0 ? [] : compareTrees(repo, await treeOf("before"), await treeOf("after"));
 }
 
+/** `blobByOid` holds the contents that are stored already, and gains the others. */
 export async function capture(
   place: Place,
   written: readonly string[],
   home: string,
   blobs: Blobs,
+  blobByOid = new Map<string, string>(),
 ): Promise<ChangeSet> {
   const isDependency = underAny(place.dependencies.map(({ path }) => path));
   const kept = written
@@ -108,8 +110,9 @@ export async function capture(
   const oids = [...pathByOid.keys()];
   const sizes = await objectSizes(repo, oids);
   checkChangeSizes([...pathByOid.values()].map((path, at) => ({ path, size: present(sizes[at], "a size") })));
-  const hashes = await blobs.put(await readObjects(repo, oids));
-  const blobByOid = new Map(oids.map((oid, at) => [oid, hashes[at]]));
+  const fresh = oids.filter((oid) => !blobByOid.has(oid));
+  const hashes = fresh.length > 0 ? await blobs.put(await readObjects(repo, fresh)) : [];
+  for (const [at, oid] of fresh.entries()) blobByOid.set(oid, present(hashes[at], "a stored file"));
   const version = (entry: Entry | null): FileVersion | null =>
     entry && { blob: present(blobByOid.get(entry.oid), "a stored file"), kind: kindOf(entry) };
 

@@ -170,7 +170,9 @@ export function createDelivery(context: Context): Delivery {
       deleteBranch({ kind: "user", folder: repositoryTop(source) }, name, commit),
     async patch(source, { head, files }) {
       const changes = await loadFor(context, source, files);
-      if (source.kind !== "git" || head === null) return withScratchRepo(context, {}, (repo) => patchOf(repo, changes));
+      // On a machine without the repository, the patch is of the files as the run found them.
+      if (source.kind !== "git" || head === null || !statOf(source.top))
+        return withScratchRepo(context, {}, (repo) => patchOf(repo, changes));
       return onHead(context, repositoryTop(source), head, changes, (repo, _user, rebased) => patchOf(repo, rebased));
     },
   };

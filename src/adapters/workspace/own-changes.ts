@@ -13,19 +13,22 @@ export interface Window {
 
 const logOf = (place: Place): string => join(place.folder, "windows");
 
+export function noteWindow(place: Place, from: string, to = ""): Promise<void> {
+  return appendFile(logOf(place), `\n${from} ${to}`, { flush: true });
+}
+
 /** In place, the user works in the same files. Only what changes during the run's own calls is the run's. */
 export function windowTracker(place: Place, run: string, home: string): <T>(work: () => Promise<T>) => Promise<T> {
   let open = 0;
-  const note = (from: string, to = ""): Promise<void> => appendFile(logOf(place), `\n${from} ${to}`, { flush: true });
   return async (work) => {
     const from = await takeSnapshot(place, home);
-    await note(from);
+    await noteWindow(place, from);
     open++;
     try {
       return await work();
     } finally {
       if (--open === 0) await removePlaceholders(run);
-      await note(from, await takeSnapshot(place, home));
+      await noteWindow(place, from, await takeSnapshot(place, home));
     }
   };
 }

@@ -6,12 +6,20 @@ import { removePlaceholders } from "./command-view.ts";
 import { realPathOf, statOf } from "./files.ts";
 import { findPlace } from "./place.ts";
 import { discard, listRuns, runFolder } from "./run-folder.ts";
+import { sharedCopies } from "./shared-copies.ts";
 import { resolveSource } from "./source.ts";
 import { openWorkspace } from "./workspace.ts";
 
 const REMEMBERED_WORKSPACES = 64;
 
-export function createWorkspaces({ home, blobs }: { home: string; blobs: Blobs }): Workspaces {
+interface Options {
+  home: string;
+  blobs: Blobs;
+  /** Whether `blobs` and the journal are shared with other machines. */
+  shared?: boolean;
+}
+
+export function createWorkspaces({ home, blobs, shared }: Options): Workspaces {
   const realHome = (): string => realPathOf(resolve(home));
   const opened = new Map<string, Workspace>();
 
@@ -27,19 +35,25 @@ export function createWorkspaces({ home, blobs }: { home: string; blobs: Blobs }
     return workspace;
   }
 
+  async function remove(runId: string): Promise<void> {
+    const run = runFolder(realHome(), runId);
+    for (const [key, { stateDir }] of opened) if (dirname(stateDir) === run) opened.delete(key);
+    await removePlaceholders(run);
+    await discard(run);
+  }
+
+  const copies = shared ? sharedCopies({ home: realHome, blobs, local: { open, remove } }) : undefined;
   return {
+    shared: copies,
     resolveSource,
     open,
-    async capture({ runId, mode }, written) {
+    async capture(spec, written) {
+      if (copies && spec.copy) return copies.changes(spec, written);
+      const { runId, mode } = spec;
       const place = mode === "read_only" ? undefined : await findPlace(runFolder(realHome(), runId), mode);
       return place && capture(place, written, realHome(), blobs);
     },
     list: async () => listRuns(realHome()),
-    async remove(runId) {
-      const run = runFolder(realHome(), runId);
-      for (const [key, { stateDir }] of opened) if (dirname(stateDir) === run) opened.delete(key);
-      await removePlaceholders(run);
-      await discard(run);
-    },
+    remove,
   };
 }

@@ -16,6 +16,7 @@ import { type Label, mergeLabels } from "../../domain/trust.ts";
 import { subjectOfCall } from "../../policy/subject.ts";
 import { inDoubt } from "./calls.ts";
 import type { Inspection } from "./inspection.ts";
+import { attach, changesCopy, type Detour, doubtAfterMove, inLine, save, sharingOf } from "./moving.ts";
 import type { ExecutorPorts } from "./ports.ts";
 
 const NO_RULE: PolicyDecision = { decision: "none", rules: [], namesAuthority: false };
@@ -43,6 +44,9 @@ export async function inspect(ports: ExecutorPorts, call: CallState, run: RunSta
     if (call.malformed)
       return { valid: false, reason: `The arguments of ${call.tool} are not valid JSON: ${call.malformed}` };
     const input = parseInput(tool.input, call.args, `The input of ${call.tool}`);
+    const shared = sharingOf(ports, call, run);
+    const first = shared && (await attach(ports, shared, run));
+    if (first) return { valid: false, first };
     const found = (await tool.inspect?.(input, inspectContext(ports, call, run))) ?? { kind: "external" };
     const { effect, authority, destructive } = tool;
     const access = found.kind === "external" ? { ...found, authority, destructive } : found;
@@ -125,8 +129,25 @@ function outcomeOf(
   };
 }
 
-/** Runs a call that the gate has allowed. */
+/** Runs a call that the gate has allowed. On a shared database, its outcome carries what it did to the copy. */
 export async function act(
+  ports: ExecutorPorts,
+  intent: EventOf<"call:start">,
+  run: RunState,
+  signal: AbortSignal,
+): Promise<EventOf<"call:end" | "inbox:open">> {
+  const call = callOf(run, intent.call);
+  const shared = changesCopy(call) && sharingOf(ports, call, run);
+  if (!shared) return runCall(ports, intent, run, signal);
+  // Commands still run side by side. Only their saving takes its turn.
+  const ended = intent.access.kind === "command" ? await runCall(ports, intent, run, signal) : undefined;
+  return inLine(run, call, async () => ({
+    ...(ended ?? (await runCall(ports, intent, run, signal))),
+    copy: await save(ports, shared, call, run),
+  }));
+}
+
+async function runCall(
   ports: ExecutorPorts,
   intent: EventOf<"call:start">,
   run: RunState,
@@ -148,14 +169,34 @@ export async function act(
   }
 }
 
-/** Asks the tool whether a write that was cut off took effect. If it cannot say, a person must. */
+/** Finds out what became of a write that was cut off. A tool's own records are only in the copy where it ran. */
 export async function settle(
   ports: ExecutorPorts,
   intent: EventOf<"call:settle">,
   run: RunState,
   signal: AbortSignal,
-): Promise<EventOf<"call:end" | "call:redo" | "inbox:open">> {
+): Promise<EventOf<"call:end" | "call:redo" | "inbox:open"> | Detour> {
   const call = callOf(run, intent.call);
+  const shared = sharingOf(ports, call, run);
+  if (!shared) return askTool(ports, call, run, signal);
+  const first = await attach(ports, shared, run);
+  if (first) return first;
+  if (call.copyId !== undefined && call.copyId !== run.copy?.id) {
+    const doubt = doubtAfterMove(call, run);
+    return doubt === undefined ? { type: "call:redo", call: call.id } : inDoubt(call, run, doubt);
+  }
+  const found = await askTool(ports, call, run, signal);
+  if (found.type === "call:redo" || !changesCopy(call)) return found;
+  return { ...found, copy: await save(ports, shared, call, run) };
+}
+
+/** Asks the tool whether the write took effect. If it cannot say, a person must. */
+async function askTool(
+  ports: ExecutorPorts,
+  call: CallState,
+  run: RunState,
+  signal: AbortSignal,
+): Promise<EventOf<"call:end" | "call:redo" | "inbox:open">> {
   let found: Settlement | undefined;
   try {
     const { tool, input, context } = prepare(ports, call, run, signal);

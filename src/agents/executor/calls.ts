@@ -6,7 +6,9 @@ import { type CallState, callOf, nextInboxId, type RunState } from "../../domain
 import type { Toolbox } from "../../domain/toolbox.ts";
 import { conclude, ruleOn } from "../../policy/gate.ts";
 import type { Ruling } from "../../policy/rulings.ts";
+import { awaitsSetup } from "./checks.ts";
 import type { Inspection } from "./inspection.ts";
+import { changesCopy } from "./moving.ts";
 import type { Step, Steps } from "./ports.ts";
 
 export function inQuestion({ id, tool, args, label }: CallState, access: Access): CallInQuestion {
@@ -29,7 +31,10 @@ export function passGate(
   run: RunState,
   votesOn: (ruling: Ruling) => Vote[] | undefined,
 ): Step {
+  if ("first" in inspection) return inspection.first;
   if (!inspection.valid) return { type: "call:refuse", call: call.id, rule: "invalid", content: inspection.reason };
+  const usesFiles = ["read", "write", "command"].includes(inspection.access.kind);
+  if (usesFiles && awaitsSetup(call, run)) return { type: "copy:await", call: call.id };
   const { access, effect } = inspection;
   const ruling = ruleOn(run, call, inspection);
   const verdict = conclude(call, inspection, ruling, votesOn(ruling));
@@ -84,7 +89,9 @@ export function* advanceCalls(run: RunState): Steps {
   for (const call of run.unsettled) {
     if (call.status === "settling") return;
     if (call.intent?.effect !== "write") yield { type: "call:redo", call: call.id };
-    else if (call.evidence) yield { type: "call:end", call: call.id, ...call.evidence };
+    // Late word of a change to files is no use unless they are the files that the run goes on with.
+    else if (call.evidence && !(call.copyId && changesCopy(call)))
+      yield { type: "call:end", call: call.id, ...call.evidence };
     else return yield { type: "call:settle", call: call.id };
   }
 }

@@ -27,11 +27,40 @@ function* script(
   return undefined;
 }
 
+function setupCommands({ request, plan }: RunState): readonly string[] {
+  return request.intent === "execute" && request.mode === "isolated" ? (plan?.setup.commands ?? []) : [];
+}
+
+/** What a command installed is not stored, so it stays behind when the run moves. */
+function ranInOldCopy({ intent, copyId }: CallState, run: RunState): boolean {
+  return intent !== undefined && copyId !== run.copy?.id;
+}
+
+/** Whether a rebuilt copy still lacks a setup command that must come before this call. */
+export function awaitsSetup(call: CallState, run: RunState): boolean {
+  if (!run.copy) return false;
+  const purpose = call.owner.kind === "script" && call.owner.purpose === "baseline" ? "baseline" : "setup";
+  for (const command of setupCommands(run)) {
+    const last = latestScript(run, purpose, command);
+    if (last === call) return false;
+    if (!last?.outcome || ranInOldCopy(last, run) || (purpose === "setup" && !last.outcome.ok)) return true;
+  }
+  return false;
+}
+
+/** Sets a rebuilt copy up again, and then lets the calls that waited for it go on. */
+export function* setUpAgain(run: RunState): Steps {
+  if (run.awaitingSetup.size === 0) return;
+  yield* setUp(run);
+  for (const call of run.awaitingSetup) if (!awaitsSetup(call, run)) yield { type: "call:redo", call: call.id };
+}
+
 /** Says whether the copy is ready for the first task. */
 export function* setUp(run: RunState): Steps<boolean> {
-  const commands = run.request.intent === "execute" && run.request.mode === "isolated" ? run.plan?.setup.commands : [];
-  for (const command of commands ?? []) {
-    const call = yield* script(run, "setup", command, (last) => last.outcome?.ok || isFromThisRound(last, run));
+  const counts = (last: CallState): boolean =>
+    last.outcome?.ok ? !ranInOldCopy(last, run) : isFromThisRound(last, run);
+  for (const command of setupCommands(run)) {
+    const call = yield* script(run, "setup", command, counts);
     if (call?.outcome?.ok) continue;
     if (call)
       yield stop({
@@ -94,7 +123,8 @@ function* test(run: RunState, checks: readonly string[]): Steps {
 
   // Only a check that fails is tried on the original files, so a run that passes pays for its checks once.
   for (const command of [...(run.plan?.setup.commands ?? []), ...failed.keys()]) {
-    if (!(yield* script(run, "baseline", command, () => true))) return;
+    const isSetup = setupCommands(run).includes(command);
+    if (!(yield* script(run, "baseline", command, (last) => !isSetup || !ranInOldCopy(last, run)))) return;
   }
 
   const report = (show: (call: CallState) => string): string =>

@@ -6,7 +6,7 @@ import type { Ruling } from "../../policy/rulings.ts";
 import type { Advances, Agent } from "../agent.ts";
 import { act, inspect, settle } from "./act.ts";
 import { advanceCalls, beginControlCall, passGate, takeDecision } from "./calls.ts";
-import { advanceStage, setUp } from "./checks.ts";
+import { advanceStage, setUp, setUpAgain } from "./checks.ts";
 import { advanceTasks } from "./graph.ts";
 import type { Inspection } from "./inspection.ts";
 import { advanceThreads } from "./loop.ts";
@@ -34,6 +34,7 @@ export function createExecutor(ports: ExecutorPorts): Executor {
   return {
     *advance(run) {
       yield* advanceCalls(run);
+      yield* setUpAgain(run);
       if (run.stage === "working" && (yield* setUp(run))) yield* advanceTasks(run);
       yield* advanceThreads(run);
       yield* advanceStage(run);

@@ -12,7 +12,7 @@ export interface ExecutorPorts {
   toolsOf(run: RunState): Toolbox;
   evaluatePolicy(subject: PolicySubject): Promise<PolicyDecision>;
   models: Models;
-  workspaces: Pick<Workspaces, "open" | "capture">;
+  workspaces: Pick<Workspaces, "open" | "capture" | "shared">;
   redactor: Redactor;
   clock: Clock;
   announce(runId: string, note: LiveNote): void;
@@ -20,6 +20,9 @@ export interface ExecutorPorts {
 
 export type ExecutorEmits =
   | "run:phase"
+  | "run:pause"
+  | "copy:open"
+  | "copy:await"
   | "task:call"
   | "task:expand"
   | "task:end"

@@ -12,6 +12,19 @@ export interface WorkspaceSettings {
   visibleSecrets: string[];
 }
 
+/** On a shared database: which of the copies on all machines is the run's, and what it last held. */
+export interface CopyRecord {
+  id: string;
+  /** The commit that it was made from. */
+  head: string | null;
+  /** The hash in `Blobs` of its ChangeSet, as JSON. */
+  changes?: string;
+  /** Other calls that were changing files just then, so that `changes` may hold part of their work. */
+  during?: string[];
+  /** Why its latest changes could not be stored. */
+  unsaved?: string;
+}
+
 export interface WorkspaceSpec {
   runId: string;
   source: Source;
@@ -23,6 +36,7 @@ export interface WorkspaceSpec {
    */
   mode: "read_only" | "isolated" | "direct" | "baseline";
   settings: WorkspaceSettings;
+  copy?: CopyRecord;
 }
 
 export interface ResolvedPath {
@@ -95,7 +109,22 @@ export interface ChangeSet {
   files: FileChange[];
 }
 
+/** What lets a run go on in another data folder. */
+export interface SharedCopies {
+  /**
+   * Leaves here a copy with all of the run's stored changes, rebuilding one that is missing or stale, which gives
+   * it a new id. Throws if the source is not here or the changes do not merge.
+   */
+  attach(spec: WorkspaceSpec, history: { touched: boolean; written: ReadonlySet<string> }): Promise<CopyRecord>;
+  /** Stores what is new in the copy, and returns the hash of its ChangeSet. */
+  save(spec: WorkspaceSpec, written: readonly string[]): Promise<string>;
+  /** From the copy if it is here, and otherwise as last stored. */
+  changes(spec: WorkspaceSpec, written: readonly string[]): Promise<ChangeSet>;
+}
+
 export interface Workspaces {
+  /** Only on a database that several machines can share. */
+  readonly shared?: SharedCopies;
   /** Reads only. Throws an `invalid` ReeveError that names a folder or URL which cannot be used. */
   resolveSource(location: string, ref?: string): Promise<Source>;
   /** Makes the workspace on first use, and finds it again after a restart. Cheap to call often. */

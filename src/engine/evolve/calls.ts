@@ -1,11 +1,18 @@
-import type { CallOutcome, EventOf } from "../../domain/events.ts";
+import type { CallOutcome, CopySaved, EventOf } from "../../domain/events.ts";
 import type { Amendment } from "../../domain/inbox.ts";
 import type { Grant } from "../../domain/plan.ts";
 import { type CallState, callOf, type RunState } from "../../domain/run-state.ts";
 import { finishTurn } from "./turns.ts";
 
 type CallEvent = EventOf<
-  "call:start" | "call:refuse" | "call:end" | "call:settle" | "call:redo" | "call:evidence" | "guardian:flag"
+  | "call:start"
+  | "call:refuse"
+  | "call:end"
+  | "call:settle"
+  | "call:redo"
+  | "call:evidence"
+  | "copy:await"
+  | "guardian:flag"
 >;
 
 export function setCallStatus(run: RunState, call: CallState, status: CallState["status"]): void {
@@ -13,6 +20,17 @@ export function setCallStatus(run: RunState, call: CallState, status: CallState[
   run.proposed[status === "proposed" ? "add" : "delete"](call);
   run.running[status === "running" ? "add" : "delete"](call);
   run.unsettled[status === "interrupted" || status === "settling" ? "add" : "delete"](call);
+  run.awaitingSetup.delete(call);
+}
+
+export function openCopy(run: RunState, { id, head }: EventOf<"copy:open">): void {
+  run.copy = { ...run.copy, id, head };
+  // One that was being settled found the copy gone, and is settled again in this one.
+  for (const call of [...run.unsettled]) setCallStatus(run, call, "interrupted");
+}
+
+function noteSaved(run: RunState, { copy }: CopySaved): void {
+  if (copy && run.copy) run.copy = { id: run.copy.id, head: run.copy.head, ...copy };
 }
 
 export function proposeCall(run: RunState, proposal: Omit<CallState, "status">): CallState {
@@ -35,7 +53,7 @@ export function evolveCall(run: RunState, call: CallState, event: CallEvent): vo
   switch (event.type) {
     case "call:start": {
       const { access, permit } = event;
-      Object.assign(call, { intent: event, access, effect: event.effect });
+      Object.assign(call, { intent: event, access, effect: event.effect, copyId: run.copy?.id });
       setCallStatus(run, call, "running");
       if (access.kind === "write") run.writtenPaths.add(access.target.path);
       run.touchedWorkspace ||= access.kind === "write" || (access.kind === "command" && permit?.writable === true);
@@ -47,7 +65,12 @@ export function evolveCall(run: RunState, call: CallState, event: CallEvent): vo
       endCall(run, call, { ok: false, trust: "system", content: event.content });
       break;
     case "call:end":
+      noteSaved(run, event);
       endCall(run, call, outcomeIn(event));
+      break;
+    case "copy:await":
+      setCallStatus(run, call, "waiting");
+      run.awaitingSetup.add(call);
       break;
     case "call:settle":
       setCallStatus(run, call, "settling");
@@ -89,6 +112,7 @@ export function evolveInbox(run: RunState, event: EventOf<"inbox:open" | "inbox:
     const entry = event.content;
     run.inbox.set(entry.id, entry);
     run.inboxCount++;
+    noteSaved(run, event);
     if (!entry.call) return;
     const asking = callOf(run, entry.call.id);
     if (entry.kind === "approval") Object.assign(asking, { access: entry.call.access, effect: entry.effect });

@@ -3,7 +3,7 @@ import { present } from "../../domain/errors.ts";
 import type { EventOf, Failure, Phase, RunEvent } from "../../domain/events.ts";
 import { callOf, type RunState, type Stage, threadOf } from "../../domain/run-state.ts";
 import { isBelow, mergeLabels } from "../../domain/trust.ts";
-import { evolveCall, evolveInbox, interruptCalls, proposeCall } from "./calls.ts";
+import { evolveCall, evolveInbox, interruptCalls, openCopy, proposeCall } from "./calls.ts";
 import { addTasks, evolveTask, reopenTasks } from "./tasks.ts";
 import { evolveThread, interruptThreads, steerThreads } from "./threads.ts";
 
@@ -47,6 +47,7 @@ export function initialState(
     proposed: new Set(),
     running: new Set(),
     unsettled: new Set(),
+    awaitingSetup: new Set(),
     touchedWorkspace: false,
     writtenPaths: new Set(),
     corrections: [],
@@ -179,6 +180,7 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
     case "call:settle":
     case "call:redo":
     case "call:evidence":
+    case "copy:await":
     case "guardian:flag":
       evolveCall(run, callOf(run, event.call), event);
       break;
@@ -196,6 +198,9 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
     case "output:undo":
       run.delivering = undefined;
       run.delivered = event.type === "output:apply" ? event.content : null;
+      break;
+    case "copy:open":
+      openCopy(run, event);
       break;
     case "copy:remove":
       run.copyRemoved = true;

@@ -7,6 +7,7 @@ import { links } from "../../app/links.ts";
 import { Choice } from "../../ui/forms.tsx";
 import { Section } from "../../ui/layout.tsx";
 import { Markdown } from "../../ui/Markdown.tsx";
+import { Exact } from "../../ui/values.tsx";
 import { RunFacts } from "./RunFacts.tsx";
 import { titleOf } from "./RunTable.tsx";
 import { RunTasks } from "./RunTasks.tsx";
@@ -61,9 +62,13 @@ export function ActivityTab({ run, story }: { run: RunView; story: Story }): Rea
         )}
         {run.answer && run.runType === "execute" && (
           <Section title="Answer">
-            <div className="card run-answer" tabIndex={0}>
-              <Markdown text={run.answer} />
-            </div>
+            {run.usage.turns === 0 ? (
+              <Exact value={run.answer} />
+            ) : (
+              <div className="card run-answer" tabIndex={0}>
+                <Markdown text={run.answer} />
+              </div>
+            )}
           </Section>
         )}
         {run.handoffs.length > 0 && (

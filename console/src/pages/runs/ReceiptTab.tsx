@@ -36,6 +36,31 @@ const when = (at: string): string => new Date(at).toLocaleString();
 const lines = (texts: string[]): ReactNode =>
   texts.length > 0 && <span className="prewrap">{revealHidden(texts.join("\n"))}</span>;
 
+const DEEDS: Record<string, string> = {
+  "run:steer": "steered it",
+  "run:pause": "paused it",
+  "run:resume": "set it going again",
+  "run:cancel": "cancelled it",
+  "run:retry": "retried it",
+  "run:revise": "asked for another pass",
+  "run:correct": "taught a correction",
+  "output:apply": "applied the changes",
+  "output:undo": "took the changes back",
+  approve: "allowed",
+  deny: "denied",
+  answer: "answered",
+  resolve: "settled",
+};
+
+function decisionInWords(
+  { by, at, action, call, decision }: Receipt["decisions"][number],
+  calls: ReceiptCall[],
+): string {
+  const about = calls.find(({ id }) => id === call);
+  const object = about ? ` ${about.tool} ${gistOf(about.args)}` : decision ? " the task" : "";
+  return `${by} ${DEEDS[decision?.verb ?? action] ?? action}${object}, ${when(at)}`;
+}
+
 function resultInWords({ result, run }: Receipt): string {
   if (!result) return run.mode === "direct" ? "Made in place" : "Not applied";
   if (result.output === "local_sync") return "Applied to the files";
@@ -75,12 +100,7 @@ function Readable({ receipt }: { receipt: Receipt }): ReactNode {
             ),
           ],
           ["Approved", lines(approvers.map(({ by, at }) => `by ${by}, ${when(at)}`))],
-          [
-            "Decisions",
-            lines(
-              decisions.map(({ by, at, action, call }) => `${by}: ${action}${call ? ` (${call})` : ""}, ${when(at)}`),
-            ),
-          ],
+          ["Decisions", lines(decisions.map((decision) => decisionInWords(decision, calls)))],
           [
             "Checks",
             checks.length > 0

@@ -19,6 +19,7 @@ const CAUSES: Record<Failure["kind"], string> = {
   cancelled: "Work was cancelled",
   checks: "Its checks do not pass",
   crash: "Its process kept dying",
+  workspace: "Its working copy could not be used",
   internal: "Reeve met an error of its own",
 };
 

@@ -78,11 +78,15 @@ function RunBody({ run, story }: { run: RunView; story: Story }): ReactNode {
       {run.waitingFor.length > 0 && <WaitingFor run={run} />}
       {run.failure && <Recovery run={run} failure={run.failure} />}
       {planning && run.status === "completed" && run.planId && <PlanReady run={run} planId={run.planId} />}
-      <Tabs className="tabs" selectedKey={tab} onSelectionChange={(id) => setTab(id === "activity" ? "" : String(id))}>
+      <Tabs
+        className="tabs run-tabs"
+        selectedKey={tab}
+        onSelectionChange={(id) => setTab(id === "activity" ? "" : String(id))}
+      >
         <TabList aria-label="Run" items={tabs}>
           {({ label }) => <Tab>{label}</Tab>}
         </TabList>
-        <TabPanel key={tab} id={tab} className="run-panel">
+        <TabPanel key={tab} id={tab}>
           {tab === "activity" && <ActivityTab run={run} story={story} />}
           {tab === "changes" && (
             <Suspense fallback={<Loading />}>

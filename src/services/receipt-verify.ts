@@ -3,7 +3,7 @@ import { isJsonObject, type Json, type JsonObject } from "../domain/json.ts";
 import { RECEIPT_FORMAT, type Verdict } from "../domain/receipt.ts";
 import { differences, fieldName, signedText } from "../domain/receipt-digests.ts";
 import { oneLine } from "../domain/text.ts";
-import { type Keyring, keyFingerprint, keyringOf } from "../engine/signed-heads.ts";
+import { findKey, type Keyring, keyFingerprint, keyringOf } from "../engine/signed-heads.ts";
 import { ExportCheck } from "./audit-export.ts";
 import type { Context } from "./context.ts";
 
@@ -121,6 +121,6 @@ async function checkFile({ signer }: Context, file: string, keyring: Keyring): P
 export async function verifyFile(context: Context, file: string, key?: string): Promise<Verdict> {
   const verdict = await checkFile(context, file, keyringOf(context, undefined, key === undefined ? [] : [key]));
   // This installation's own key is read only when nothing else vouches for the signer.
-  const own = verdict.status === "unknown_signer" ? context.signer.loadKey() : undefined;
+  const own = verdict.status === "unknown_signer" ? await findKey(context) : undefined;
   return own && keyFingerprint(own.publicKey) === verdict.signer ? { ...verdict, status: "sound" } : verdict;
 }

@@ -68,11 +68,12 @@ async function settle({ clock, principal }: Context, tx: Transaction, id: string
   const active = isActive(statusOf(run));
   if (active) {
     const message = `It was restored from a backup of ${new Date(takenAt).toISOString()}. What it did after that is not on record, and resuming would do it again. Check first, then resume or cancel it.`;
-    const event: RunEvent = { type: "run:pause", by: principal.id, failure: { kind: "crash", message } };
-    // With the time of its last record, so that the wait for the restore is not charged to its budget.
-    const at = Math.min(run.updatedAt, clock.now());
-    evolve(run, event, at);
-    await appendTo(tx, id, run.request, [{ at, event }]);
+    // Taken up first, as by any process, so that the wait for the restore is not charged to its budget.
+    const events: RunEvent[] = run.halt ? [] : [{ type: "run:resume", cause: "wake" }];
+    events.push({ type: "run:pause", by: principal.id, failure: { kind: "crash", message } });
+    const stamped = events.map((event) => ({ at: clock.now(), event }));
+    for (const { at, event } of stamped) evolve(run, event, at);
+    await appendTo(tx, id, run.request, stamped);
     await tx.updateRun(summarize(run));
   }
   await tx.releaseRun(id, false);

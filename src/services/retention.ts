@@ -77,7 +77,7 @@ function outlineIn(text: string): ReturnType<typeof outlineOf> | undefined {
   }
 }
 
-/** With its copy gone it can no longer be retried or revised, so no model is ever given an outline. */
+/** With its copy gone it can no longer be retried or revised, so no agent goes on from an outline. */
 async function giveUp(context: Context, id: string, { hash, blobs: examined, content }: Pruning): Promise<void> {
   const { store, committer, clock, engine, principal, workspaces } = context;
   const run = await loadRun(store.read, id);
@@ -141,7 +141,7 @@ export async function prune(
       else await giveUp(context, id, pruning);
       report.runs++;
     } catch (error) {
-      if (!(error instanceof ReeveError) || error.code === "failed") throw error;
+      if (!(error instanceof ReeveError)) throw error;
       if (report.skipped.length < MAX_SKIPPED) report.skipped.push({ id, reason: error.message });
     }
     await clock.nextTurn();

@@ -58,7 +58,9 @@ export async function connectModel(
   // The cause is left off, since a provider's answer may repeat the key.
   await setup.connect(connection, tryOut).catch((error: unknown) => {
     const code = error instanceof ReeveError ? error.code : "invalid";
-    throw new ReeveError(code, redactor.text(`${model} was not connected. ${messageOf(error)}`));
+    // Here the key is an input, and the variable that the adapter advises would override it.
+    const reason = messageOf(error).replace(/(\. Set| in) REEVE_MODEL_KEY/, "");
+    throw new ReeveError(code, redactor.text(`${model} was not connected. ${reason}`));
   });
 
   const { orgId, id: by } = principal;

@@ -78,6 +78,7 @@ describe.skipIf(!hasBrowser)("the board card, the drawer and the chat cards", { 
     await screenshot("chat-recovery");
     await axe();
 
+    for (const { id } of runs.slice(-last.length).reverse()) await client.runs.cancel({ id });
     const paused = cardOf(`/runs/${runs[0]?.id}`);
     await paused.getByRole("button", { name: "Resume" }).click();
     await paused.locator("[data-run-action=pause]").waitFor();

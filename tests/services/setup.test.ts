@@ -69,7 +69,7 @@ test("a model that fails its test, or would be overridden, changes nothing", asy
   const { reeve } = await open(home);
   const connection = { provider: "compatible", model: "small", url, key: KEY } as const;
   const error = await reeve.setup.connect(connection).catch((thrown) => thrown);
-  expect(error.message).toContain("compatible/small was not connected");
+  expect(error.message).toContain("compatible/small was not connected. compatible/small refused the key.");
   expect(JSON.stringify([error.message, await reeve.audit.export()])).not.toContain(KEY);
   expect(readdirSync(home).filter((name) => /config|model-keys/.test(name))).toEqual([]);
   expect((await reeve.setup.status()).model).toBeNull();

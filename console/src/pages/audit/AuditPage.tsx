@@ -1,5 +1,5 @@
 import { Download, ScrollText, ShieldAlert, ShieldCheck } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { Link, useLocation, useSearch, useSearchParams } from "wouter";
 import { plural, revealHidden } from "../../../../src/domain/text.ts";
 import type { InputOf, ResultOf } from "../../api/client.ts";
@@ -157,6 +157,9 @@ export default function AuditPage({ id }: { id?: string }): ReactNode {
   ).data?.[0];
   const verify = useAction("audit.verify");
   const exporting = useAction("audit.export");
+  // Both another page of records and a verdict are read from the top.
+  const view = `${filter.cursor} ${verify.submittedAt}`;
+  useEffect(() => void (view && document.querySelector(".page-body")?.scrollTo(0, 0)), [view]);
   const only = { stream: filter.stream };
   const save = (lines: ResultOf<"audit.export">): void =>
     download(

@@ -110,6 +110,7 @@ export const MessageBubble = memo(function MessageBubble({ message, passed }: Pr
     <Bubble person={author === "person" ? by : undefined} aside={aside}>
       {author === "person" && <p className="prewrap">{text}</p>}
       {author === "reeve" &&
+        !approval &&
         (error ? (
           <p className="note prewrap" data-tone="danger">
             {text}

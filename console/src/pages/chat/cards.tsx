@@ -48,7 +48,7 @@ function WorkItem({
         <AssigneeMark assignee={assignee} />
       </div>
       <div className="row wrap">
-        <span className="grow nowrap">
+        <span className="chat-card-state">
           {run ? <RunBadge run={run} /> : <span className="muted">{control.label}</span>}
         </span>
         {run && <RunActions run={run} />}

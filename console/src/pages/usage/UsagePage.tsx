@@ -38,16 +38,18 @@ function Breakdown({
     </svg>
   );
   return (
-    <Table<(typeof rows)[number]>
-      label={`Usage by ${title.toLowerCase()}`}
-      rows={rows}
-      keyOf={({ name }) => name}
-      columns={[
-        { title, kind: "main", cell: ({ name }) => name },
-        { title: `${measure.label}, compared`, kind: "extra", cell: bar },
-        ...[...MEASURES].reverse().map(({ label, text }) => ({ title: label, kind: "number" as const, cell: text })),
-      ]}
-    />
+    <div className="usage-breakdown">
+      <Table<(typeof rows)[number]>
+        label={`Usage by ${title.toLowerCase()}`}
+        rows={rows}
+        keyOf={({ name }) => name}
+        columns={[
+          { title, kind: "main", cell: ({ name }) => name },
+          { title: `${measure.label}, compared`, kind: "extra", cell: bar },
+          ...[...MEASURES].reverse().map(({ label, text }) => ({ title: label, kind: "number" as const, cell: text })),
+        ]}
+      />
+    </div>
   );
 }
 

@@ -19,6 +19,9 @@ export interface QueuePublisher {
   publish(tx: Transaction, job: ExecutionJob): Promise<void>;
 }
 
+/** With the driver's own grace, this is within the 10 s that Docker allows before it kills. */
+export const DRAIN_MS = 7000;
+
 export interface WorkerLimits {
   /** Queued runs that this process drives at once. */
   concurrency: number;

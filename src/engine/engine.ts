@@ -1,7 +1,7 @@
 import { ReeveError } from "../domain/errors.ts";
 import { isWorking, statusOf } from "../domain/execution-control.ts";
 import type { Lease, RunNeeds, StoredSignal, StreamHead } from "../domain/ports/store.ts";
-import type { WorkerLimits } from "../domain/queue.ts";
+import { DRAIN_MS, type WorkerLimits } from "../domain/queue.ts";
 import type { RunState } from "../domain/run-state.ts";
 import { drain } from "./drain.ts";
 import { Driver, type DriverPorts } from "./driver.ts";
@@ -33,8 +33,6 @@ const SWEEP_MS = 250;
 const WAIT_POLL_MS = 50;
 /** How long to leave for another process to take a run that this one cannot drive. */
 const OTHERS_PATIENCE_MS = 1500;
-/** With the driver's own grace, this is within the 10 s that Docker allows before it kills. */
-const QUEUED_DRAIN_MS = 7000;
 
 function stopsRun({ signal }: StoredSignal): boolean {
   return signal.type === "run:pause" || signal.type === "run:cancel";
@@ -146,7 +144,7 @@ export class Engine {
     while (this.followUps.size > 0) await Promise.allSettled(this.followUps);
     this.closing = true;
     for (const { driver, run } of this.drivers.values()) {
-      const limitMs = this.options.limits.drainMs ?? (run.request.dispatch === "queue" ? QUEUED_DRAIN_MS : 0);
+      const limitMs = this.options.limits.drainMs ?? (run.request.dispatch === "queue" ? DRAIN_MS : 0);
       this.chore(drain(this.options, driver, run, limitMs));
     }
     await Promise.allSettled(this.work.values());

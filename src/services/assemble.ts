@@ -94,7 +94,11 @@ export function assemble(
     clock,
     owner: ports.newId("process"),
     takeUpRuns,
-    limits: { concurrency: worker.concurrency ?? 8, perProject: worker.perProject ?? Number.POSITIVE_INFINITY },
+    limits: {
+      concurrency: worker.concurrency ?? 8,
+      perProject: worker.perProject ?? Number.POSITIVE_INFINITY,
+      drainMs: worker.drainMs,
+    },
     lacks,
     report,
     async onEnded(run) {

@@ -9,6 +9,7 @@ import { z } from "zod";
 import type { Store } from "../../src/domain/ports/store.ts";
 import { defineTool, ReeveError } from "../../src/index.ts";
 import { asLocal, openPorts, startInstance } from "../../src/wiring.ts";
+import { databaseEnv } from "../support/postgres.ts";
 import {
   bareEnv,
   type byTurn,
@@ -38,7 +39,10 @@ function createHosts(...held: string[]) {
       command,
       command === "start" ? JSON.stringify(argument) : argument,
     ];
-    const child = spawn(process.execPath, args, { env: bareEnv, stdio: ["ignore", "pipe", "inherit"] });
+    const child = spawn(process.execPath, args, {
+      env: { ...bareEnv, ...databaseEnv(home) },
+      stdio: ["ignore", "pipe", "inherit"],
+    });
     onTestFinished(() => void child.kill("SIGKILL"));
     const exit = once(child, "exit");
     return { child, said: Promise.all([text(child.stdout), exit]).then(([output]) => output.trim()) };

@@ -13,10 +13,7 @@ vi.mock("../../src/adapters/store/index.ts", async (original) => {
 });
 
 /** Parts of the names of tests that read SQLite's file, or start processes that are not told of the database. */
-const SQLITE_ONLY = [
-  "with real processes",
-  "a key in a file, a task or a stream split over two chunks is in no prompt, record or stream",
-];
+const SQLITE_ONLY = ["a key in a file, a task or a stream split over two chunks is in no prompt, record or stream"];
 
 beforeEach(({ task, skip }) => {
   if (SQLITE_ONLY.some((name) => task.fullName.includes(name))) skip("It needs SQLite");

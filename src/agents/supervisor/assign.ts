@@ -1,10 +1,10 @@
 import { PLANNER_AGENT } from "../../domain/agents.ts";
 import { type Assignment, SUMMARIZER_AGENT } from "../../domain/assignment.ts";
+import { describeRule } from "../../domain/behavior-rules.ts";
 import type { SuppliedBehavior } from "../../domain/behaviors.ts";
 import type { RunState, ThreadState } from "../../domain/run-state.ts";
 import { offerOf } from "../../domain/toolbox.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
-import { describeRule } from "../../knowledge/behaviors/adherence.ts";
 import { composeContext } from "../../knowledge/context.ts";
 import { plannerPrompt, SUMMARIZER_PROMPT, workingRules } from "../../knowledge/prompts.ts";
 import { ROLES } from "../../knowledge/roles.ts";

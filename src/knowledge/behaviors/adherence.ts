@@ -1,3 +1,4 @@
+import { describeRule } from "../../domain/behavior-rules.ts";
 import type { Adherence, BehaviorRule, CallPattern, SuppliedBehavior } from "../../domain/behaviors.ts";
 import { oneLine } from "../../domain/text.ts";
 import { pathIsGranted, tidyPath } from "../../policy/paths.ts";
@@ -51,28 +52,8 @@ function matcherOf({ tools, commands, paths, writes }: CallPattern): (call: Reco
     (!commands || (call.command !== undefined && runsAny(call.command, commands)));
 }
 
-function describePattern({ tools, commands, paths, writes }: CallPattern): string {
-  if (commands) return `a run of ${commands.map((command) => `\`${command}\``).join(" or ")}`;
-  const anyTool = writes === undefined ? "a call" : `a ${writes ? "write" : "read"}`;
-  const what = tools ? `a call of ${tools.join(" or ")}` : anyTool;
-  return paths ? `${what} on ${paths.join(" or ")}` : what;
-}
-
 function describeCall({ tool, path, command }: RecordedCall): string {
   return command === undefined ? `${tool} ${path ?? ""}`.trim() : `\`${oneLine(command, 120)}\``;
-}
-
-export function describeRule(rule: BehaviorRule): string {
-  switch (rule.kind) {
-    case "must_call":
-      return `There must be ${describePattern(rule.call)}${rule.after ? ` after ${describePattern(rule.after)}` : ""}`;
-    case "must_not_call":
-      return `There must not be ${describePattern(rule.call)}`;
-    case "must_not_touch":
-      return `Nothing may change in ${rule.paths.join(", ")}`;
-    case "before":
-      return `There must be ${describePattern(rule.first)} before ${describePattern(rule.later)}`;
-  }
 }
 
 function check(rule: BehaviorRule, { calls, changedPaths, ended }: Conduct): Finding {

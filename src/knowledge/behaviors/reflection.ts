@@ -1,9 +1,9 @@
+import { describeRule } from "../../domain/behavior-rules.ts";
 import type { Behavior, BehaviorContent } from "../../domain/behaviors.ts";
 import { asText } from "../../domain/json.ts";
 import { resultText } from "../../domain/results.ts";
 import type { CallState, RunState } from "../../domain/run-state.ts";
 import { excerpt, oneLine } from "../../domain/text.ts";
-import { describeRule } from "./adherence.ts";
 
 const REFLECTION = "Learn from a finished run, and propose behaviors.";
 const REVIEW = "Review a proposed behavior for the person who will decide on it.";

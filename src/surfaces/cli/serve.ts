@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { parseInput } from "../../domain/parse.ts";
+import { DRAIN_MS } from "../../domain/queue.ts";
 import { EXIT } from "./exit.ts";
 import { type Host, untilStopped } from "./session.ts";
 import { workerInputs } from "./worker.ts";
@@ -26,7 +27,7 @@ export async function serve({ openInstance, consoleFolder, terminal }: Host, giv
   const onError = (error: unknown): void => terminal.warn((error instanceof Error && error.stack) || String(error));
   const { url, signInLink, close } = await openServer(
     { port, host, rate, consoleFolder, publicUrl: outside && new URL(outside).origin },
-    () => openInstance({ takeUpRuns: true, worker, onError }),
+    () => openInstance({ takeUpRuns: true, worker: { ...worker, drainMs: DRAIN_MS }, onError }),
   );
   // Whoever reads the address may send a signal at once.
   const stopped = untilStopped();

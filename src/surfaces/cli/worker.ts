@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { parseInput } from "../../domain/parse.ts";
+import { DRAIN_MS } from "../../domain/queue.ts";
 import { EXIT } from "./exit.ts";
 import { type Host, untilStopped } from "./session.ts";
 
@@ -11,7 +12,11 @@ export const workerInputs = z.strictObject({
 /** `reeve worker`: takes queued and interrupted runs until it is stopped. */
 export async function work({ openInstance, terminal }: Host, given: unknown): Promise<number> {
   const worker = parseInput(workerInputs, given, "The command");
-  const instance = await openInstance({ takeUpRuns: true, worker, onError: (error) => terminal.warn(String(error)) });
+  const instance = await openInstance({
+    takeUpRuns: true,
+    worker: { ...worker, drainMs: DRAIN_MS },
+    onError: (error) => terminal.warn(String(error)),
+  });
   terminal.result(
     { status: "ready", pid: process.pid },
     () => "Waiting for runs. Ctrl-C stops, and leaves unfinished runs to another worker.",

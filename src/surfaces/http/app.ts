@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { Histogram } from "../../domain/histogram.ts";
@@ -14,6 +15,8 @@ import { HttpError, problemResponse, wrongMethod } from "./problems.ts";
 import { restHandler } from "./rest.ts";
 import { sessionRoutes } from "./sessions.ts";
 import type { Streams } from "./streams.ts";
+
+const READY_WITHIN_MS = 2000;
 
 export interface AppOptions {
   host: string;
@@ -58,7 +61,11 @@ export function createApp(services: Services, streams: Streams, options: AppOpti
   }
 
   async function readiness(): Promise<Response> {
-    await services.store.read.run("").catch((error) => {
+    // The store waits out a short outage, and a probe must not wait with it.
+    const late = setTimeout(READY_WITHIN_MS, undefined, { ref: false }).then(() =>
+      Promise.reject(new Error("The database is slow to answer.")),
+    );
+    await Promise.race([services.store.read.run(""), late]).catch((error) => {
       services.report(error);
       throw new HttpError(503, "failed", "The database does not answer.");
     });

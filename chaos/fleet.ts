@@ -46,6 +46,8 @@ export class Fleet {
     const child = fork(resolve("chaos/worker.mjs"), {
       cwd: workspace,
       execArgv: [],
+      // Out of the shell's process group, whose end would hang up on a worker that is frozen.
+      detached: true,
       stdio: ["ignore", "ignore", "inherit", "ipc"],
       env: {
         ...env,

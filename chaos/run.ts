@@ -19,7 +19,7 @@ if (![runs, seed, minutes].every((number) => Number.isInteger(number) && number 
 }
 
 const stopping = new AbortController();
-for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stopping.abort());
+for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => stopping.abort());
 setTimeout(() => stopping.abort(), minutes * 60_000).unref();
 
 const began = Date.now();

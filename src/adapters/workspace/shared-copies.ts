@@ -55,7 +55,20 @@ async function inherit(place: Place, blobs: Blobs, files: readonly FileChange[])
   await noteWindow(place, await treeOf("before"), await treeOf("after"));
 }
 
-export function sharedCopies({ home, blobs, local }: Context): SharedCopies {
+/** What goes into a copy is signed anew as the run's work, so an altered blob must not get that far. */
+function checked({ put, get }: Blobs): Blobs {
+  return {
+    put,
+    async get(hash) {
+      const bytes = await get(hash);
+      if (sha256(bytes) !== hash) throw new ReeveError("failed", `The stored content ${hash} has been altered.`);
+      return bytes;
+    },
+  };
+}
+
+export function sharedCopies({ home, blobs: unchecked, local }: Context): SharedCopies {
+  const blobs = checked(unchecked);
   /** For each copy, the blobs of the git objects that are stored already. */
   const stored = new Map<string, Map<string, string>>();
   const folderOf = ({ runId }: WorkspaceSpec): string => runFolder(home(), runId);

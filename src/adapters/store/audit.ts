@@ -4,7 +4,6 @@ import { key, required, scoped } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
 
-/** `events` has no index but its key: every step would pay for one, and only `audit list` would gain. */
 export interface AuditTables {
   signatures: {
     stream: string;
@@ -26,6 +25,8 @@ export async function createAuditTables(db: Database, _dialect: Dialect): Promis
     .addColumn("public_key", "text", required)
     .addColumn("signature", "text", required)
     .execute();
+  // The time alone keeps it small. Records of one instant are few, and are sorted as they are read.
+  await sql`create index events_by_time on events (at)`.execute(db);
 }
 
 const RECORD_COLUMNS = ["events.seq", "at", "type", "trust", "body", "blob", "events.hash"] as const;
@@ -171,7 +172,9 @@ export function auditStore(db: Database, _dialect: Dialect): AuditStore {
       if (since !== undefined) query = query.where("at", ">=", since);
       if (until !== undefined) query = query.where("at", "<", until);
       if (before)
-        query = query.where(sql<boolean>`(at, stream, events.seq) < (${before.at}, ${before.stream}, ${before.seq})`);
+        query = query
+          .where("at", "<=", before.at)
+          .where(sql<boolean>`(at, stream, events.seq) < (${before.at}, ${before.stream}, ${before.seq})`);
       return query.orderBy("at", "desc").orderBy("stream", "desc").orderBy("events.seq", "desc").limit(limit).execute();
     },
 

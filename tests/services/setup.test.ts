@@ -48,6 +48,16 @@ test("a connected model works at once and after a restart, and its key stays in 
   expect(holders).toEqual(["model-keys/compatible"]);
 });
 
+test.each(["# Mine.\rfixAttempts: 1\r", "---\n# Mine.\n"])("the config %j loses nothing", async (config) => {
+  const { url } = await startModelServer(() => ({ text: "Yes" }));
+  const home = newHome();
+  writeFiles(home, { "config.yaml": config });
+  const { reeve } = await open(home);
+  await reeve.setup.connect({ provider: "compatible", model: "small", url });
+  expect(await (await open(home)).reeve.system.settings()).toEqual(await reeve.system.settings());
+  expect(readFileSync(join(home, "config.yaml"), "utf8")).toContain("# Mine.\n");
+});
+
 test("a kept key goes only to the address that it was given for", async () => {
   const sent: unknown[] = [];
   const serve = () =>

@@ -1,5 +1,6 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import type { Node } from "yaml";
 import { ReeveError } from "../../domain/errors.ts";
 import { parseInput } from "../../domain/parse.ts";
 import { type Connection, PROVIDERS, type Provider, type SetupPort } from "../../domain/ports/setup.ts";
@@ -33,7 +34,11 @@ async function configWith(path: string, { provider, model, url }: Connection, ke
   const { default: yaml } = await import("yaml");
   const text = (await readText(path)) ?? "";
   await parseDocument(path, text, (value) => parseInput(userConfigSchema, value ?? {}, path));
-  const document = yaml.parseDocument(text);
+  const document = yaml.parseDocument<Node, false>(text.replace(/\r\n?/g, "\n"));
+  if (!yaml.isMap(document.contents)) {
+    const { commentBefore, comment } = document.contents ?? {};
+    document.contents = Object.assign(new yaml.YAMLMap(), { commentBefore, comment });
+  }
   document.set("model", `${provider}/${model}`);
   for (const [name, value] of Object.entries({ url, keyVariable })) {
     const place = ["providers", provider, name];

@@ -17,8 +17,8 @@ export const setupActions = {
     input: {
       provider: z.enum(PROVIDERS).describe("compatible is any server with OpenAI's chat API"),
       model: name.describe("The provider's name for the model"),
-      url: z
-        .url({ protocol: /^https?$/, error: "must be an http or https URL" })
+      url: name
+        .refine((given) => /^https?:\/\//i.test(given) && URL.canParse(given), "must be an http or https URL")
         .optional()
         .describe("In place of the provider's own address"),
       key: name.optional().describe("Kept in a file that only you can read"),

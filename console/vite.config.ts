@@ -5,5 +5,10 @@ export default defineConfig({
   root: import.meta.dirname,
   plugins: [react()],
   logLevel: "warn",
-  build: { outDir: process.env.CONSOLE_OUT ?? "../dist/console", emptyOutDir: true, assetsInlineLimit: 0 },
+  build: {
+    outDir: process.env.CONSOLE_OUT ?? "../dist/console",
+    emptyOutDir: true,
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 600,
+  },
 });

@@ -45,6 +45,11 @@ const CONTROLS: Record<ExecutionControl["state"], Omit<ExecutionControl, "state"
   cancelled: { label: "Cancelled", active: false, actions: ["retry"] },
 };
 
+function completedLabel(verified: boolean | null): string {
+  if (verified === null) return "Planned";
+  return verified ? CONTROLS.completed.label : "Completed, unverified";
+}
+
 /** The one mapping from a run, or from none, to what people see and may do. */
 export function executionControl(run: ControlFacts | undefined): ExecutionControl {
   if (!run) return { state: "idle", ...CONTROLS.idle };
@@ -52,7 +57,7 @@ export function executionControl(run: ControlFacts | undefined): ExecutionContro
   const delivery: RunAction[] = active || run.changes === "none" ? [] : [run.changes === "ready" ? "apply" : "undo"];
   return {
     state: run.status,
-    label: run.status === "completed" && run.verified === false ? "Completed, unverified" : label,
+    label: run.status === "completed" ? completedLabel(run.verified) : label,
     active,
     // Going on would change the copy under changes that the user already holds.
     actions: run.changes === "applied" ? delivery : [...actions, ...delivery],

@@ -22,6 +22,7 @@ describe("the lifecycle", () => {
     const next = await behaviors.update({ id, instruction: "Truncate the cents." });
     expect(next).toMatchObject({ status: "draft", version: 2, approvedVersion: 1 });
     expect([await find("truncate"), await find("half")]).toEqual([[], ["round-refunds"]]);
+    await expect(behaviors.reject({ id, version: 99 })).rejects.toThrow(/waits, not version 99/);
     const rejected = await behaviors.reject({ id, reason: "Loses money" });
     expect(rejected).toMatchObject({ status: "approved", version: 1, instruction: refunds.instruction });
     expect(rejected.versions[1]?.decision).toMatchObject({ verdict: "rejected", reason: "Loses money" });

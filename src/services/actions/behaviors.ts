@@ -123,12 +123,15 @@ export const behaviorActions = {
 
   reject: action({
     summary: "Turn down the version that waits",
-    input: { ...named, reason },
+    input: { ...named, reason, version: version.describe("The version that you read") },
     scope: "decide",
     positional: ["id"],
     async handle(context, input) {
       const why = input.reason && context.redactor.text(input.reason);
-      return viewOf(context, await changeBehavior(context, input, (change, found) => reject(change, found, why)));
+      return viewOf(
+        context,
+        await changeBehavior(context, input, (change, found) => reject(change, found, why, input.version)),
+      );
     },
   }),
 

@@ -127,8 +127,14 @@ export async function approve(change: Change, behavior: Behavior, version = beha
 }
 
 /** The approved version, if there is one, is what the behavior is again. Otherwise it is a draft. */
-export async function reject(change: Change, behavior: Behavior, reason: string | undefined): Promise<Behavior> {
+export async function reject(
+  change: Change,
+  behavior: Behavior,
+  reason: string | undefined,
+  read = behavior.version,
+): Promise<Behavior> {
   if (!isPending(behavior)) throw wrongState(behavior, "no version of it waits for a decision");
+  if (read !== behavior.version) throw wrongState(behavior, `version ${behavior.version} waits, not version ${read}`);
   const { id, version, approvedVersion } = behavior;
   await decide(change, behavior, version, { verdict: "rejected", reason });
   if (approvedVersion === null) return record(change, "reject", { ...behavior, status: "draft" }, { reason });

@@ -74,7 +74,7 @@ export function Decisions({ behavior }: { behavior: BehaviorView }): ReactNode {
           field={REASON}
           submit="Reject"
           danger
-          onSubmit={(reason) => reject.mutateAsync({ ...target, reason: reason.trim() || undefined })}
+          onSubmit={(reason) => reject.mutateAsync({ ...target, version, reason: reason.trim() || undefined })}
           onClose={close}
         />
       )}

@@ -1,11 +1,10 @@
 import { ClipboardCheck } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useEffect, useRef } from "react";
-import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import type { RunAction } from "../../../../src/domain/execution-control.ts";
 import type { RunView } from "../../../../src/domain/views.ts";
 import { useRead } from "../../api/hooks.ts";
 import { links } from "../../app/links.ts";
-import { Badge, LinkButton } from "../../ui/controls.tsx";
+import { Badge, LinkButton, Tabs } from "../../ui/controls.tsx";
 import { Page } from "../../ui/layout.tsx";
 import { RunActions, RunBadge } from "../../ui/run-controls.tsx";
 import { Loaded, Loading } from "../../ui/states.tsx";
@@ -78,24 +77,15 @@ function RunBody({ run, story }: { run: RunView; story: Story }): ReactNode {
       {run.waitingFor.length > 0 && <WaitingFor run={run} />}
       {run.failure && <Recovery run={run} failure={run.failure} />}
       {planning && run.status === "completed" && run.planId && <PlanReady run={run} planId={run.planId} />}
-      <Tabs
-        className="tabs run-tabs"
-        selectedKey={tab}
-        onSelectionChange={(id) => setTab(id === "activity" ? "" : String(id))}
-      >
-        <TabList aria-label="Run" items={tabs}>
-          {({ label }) => <Tab>{label}</Tab>}
-        </TabList>
-        <TabPanel key={tab} id={tab}>
-          {tab === "activity" && <ActivityTab run={run} story={story} />}
-          {tab === "changes" && (
-            <Suspense fallback={<Loading />}>
-              <ChangesTab run={run} />
-            </Suspense>
-          )}
-          {tab === "agents" && <AgentsTab run={run} />}
-          {tab === "receipt" && <ReceiptTab run={run} />}
-        </TabPanel>
+      <Tabs label="Run" tabs={tabs} value={tab} onChange={(id) => setTab(id === "activity" ? "" : id)}>
+        {tab === "activity" && <ActivityTab run={run} story={story} />}
+        {tab === "changes" && (
+          <Suspense fallback={<Loading />}>
+            <ChangesTab run={run} />
+          </Suspense>
+        )}
+        {tab === "agents" && <AgentsTab run={run} />}
+        {tab === "receipt" && <ReceiptTab run={run} />}
       </Tabs>
     </div>
   );

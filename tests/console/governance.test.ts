@@ -58,7 +58,7 @@ describe.skipIf(!hasBrowser)("governance", { timeout: 180_000 }, () => {
     await page.reload();
     await see(page, /user: deny run_command\(npm publish\*\)/);
     await look("explain");
-    await page.goto("/policy/test");
+    await page.getByRole("tab", { name: "Test a draft" }).click();
     await page.getByLabel("Draft rules").fill("deny:\n  - read_file(a.txt)");
     await press(page, "Test the draft");
     await see(page, "1 of 1 call in 1 run would change.");

@@ -170,8 +170,6 @@ export interface RunState {
   crashes: { count: number; during: string[] };
   steering: string[];
   steeringLabel: Label;
-  /** Steering messages and answers. A destination that one names needs no further approval. */
-  saidByPeople: string[];
 
   tasks: Map<string, TaskState>;
   openTasks: number;

@@ -187,7 +187,7 @@ describe("references, conditions and maps", () => {
     const { reeve, model } = await openReeve({ files, tools: [step.tool], script });
     const run = await execute(reeve, [
       ...parsed,
-      { id: "choose", goal: "Pick one", dependencies: ["rates"] },
+      { id: "choose", goal: "Pick one", dependencies: ["rates"], when: "${{ tasks.rates.output.on }}" },
       { id: "use", tool: "step", params: { key: "${{ tasks.choose.output.data.pick }}" } },
       { id: "sum", tool: "summarize", params: { content: "${{ tasks.use.output }}" } },
     ]);

@@ -105,9 +105,10 @@ function background({ plan, request }: RunState, goal: string): string[] {
   return [`The request: ${request.task}`, "Your task in the approved plan:"];
 }
 
-/** An agent is given what its dependencies produced, unless its goal has already placed it. */
+/** An agent is given what its dependencies produced, unless its goal or its map has already placed it. */
 function inputsOf({ spec }: TaskState, run: RunState): { texts: string[]; label: Label } {
-  const placed = (id: string): boolean => JSON.stringify(spec).includes(`tasks.${id}.output`);
+  const given = JSON.stringify({ ...spec, when: undefined });
+  const placed = (id: string): boolean => given.includes(`tasks.${id}.output`);
   const inputs = spec.dependencies.map((id) => taskOf(run, id)).filter(({ status }) => status === "completed");
   const shown = inputs.slice(0, MAX_INPUTS).filter(({ id }) => !placed(id));
   const texts = shown.map(

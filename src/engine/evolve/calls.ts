@@ -134,7 +134,6 @@ export function evolveInbox(run: RunState, event: EventOf<"inbox:open" | "inbox:
     if (decision.amendment) run.grant = amended(run.grant, decision.amendment);
     setCallStatus(run, call, "proposed");
   }
-  if (decision.verb === "answer") run.saidByPeople.push(decision.text);
   if (decision.verb === "resolve" && decision.outcome === "give_up") abandon(call, event.by);
 }
 

@@ -2,7 +2,7 @@ import { noUsage, spent, withLimits } from "../../domain/budget.ts";
 import { present } from "../../domain/errors.ts";
 import type { EventOf, Failure, Phase, RunEvent } from "../../domain/events.ts";
 import { callOf, type RunState, type Stage, threadOf } from "../../domain/run-state.ts";
-import { isBelow, mergeLabels } from "../../domain/trust.ts";
+import { mergeLabels } from "../../domain/trust.ts";
 import { evolveCall, evolveInbox, interruptCalls, openCopy, proposeCall } from "./calls.ts";
 import { addTasks, evolveTask, reopenTasks } from "./tasks.ts";
 import { evolveThread, interruptThreads, steerThreads } from "./threads.ts";
@@ -27,7 +27,6 @@ export function initialState(
     spentBefore: spent(noUsage()),
     crashes: { count: 0, during: [] },
     steering: [],
-    saidByPeople: [],
     steeringLabel: { trust: "system", sources: [] },
     tasks: new Map(),
     openTasks: 0,
@@ -98,7 +97,6 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
       break;
     case "run:steer":
       run.steering.push(event.text);
-      if (!isBelow(event.trust, "standard")) run.saidByPeople.push(event.text);
       run.steeringLabel = mergeLabels(run.steeringLabel, { trust: event.trust, sources: [`user:${event.by}`] });
       steerThreads(run, event.text);
       break;
@@ -272,7 +270,6 @@ function revise(run: RunState, { by, trust, content: text }: EventOf<"run:revise
     delivered: undefined,
   });
   run.corrections.push({ by, text });
-  run.saidByPeople.push(text);
   enterPhase(run, "fixing", at);
   evolveThread(run, thread, {
     type: "thread:note",

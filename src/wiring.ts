@@ -3,7 +3,7 @@ import { createBackupFiles } from "./adapters/backup/index.ts";
 import { createEmbeddings } from "./adapters/embeddings/index.ts";
 import { textFiles } from "./adapters/files/index.ts";
 import { createMcp } from "./adapters/mcp/index.ts";
-import { defaultModelName, PROVIDERS, type ProviderSettings, resolveEndpoint } from "./adapters/models/index.ts";
+import { defaultModelName, type ProviderSettings, resolveEndpoint } from "./adapters/models/index.ts";
 import { switchableModels } from "./adapters/models/switchable.ts";
 import { createPolicy } from "./adapters/policy/index.ts";
 import { createSandbox, enclosingRuns } from "./adapters/sandbox/index.ts";
@@ -15,6 +15,7 @@ import { gitVersion, localUser, randomId, systemClock } from "./adapters/system/
 import { builtinTools } from "./adapters/tools/index.ts";
 import { createDelivery, createWorkspaces } from "./adapters/workspace/index.ts";
 import { messageOf, ReeveError } from "./domain/errors.ts";
+import { PROVIDERS } from "./domain/ports/setup.ts";
 import { SCOPES, type Surface } from "./domain/request.ts";
 import type { UserConfig } from "./domain/settings.ts";
 import { createRedactor } from "./policy/redact.ts";

@@ -1,6 +1,7 @@
 import { onTestFinished } from "vitest";
-import { createModels, type ModelsOptions, type Provider } from "../../src/adapters/models/index.ts";
+import { createModels, type ModelsOptions } from "../../src/adapters/models/index.ts";
 import type { Message, Model, ModelReply, ModelRequest, RespondOptions } from "../../src/domain/ports/model.ts";
+import type { Provider } from "../../src/domain/ports/setup.ts";
 import { type ModelHandler, startModelServer } from "../support/model-server.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: each wire has its own request shape

@@ -1,7 +1,5 @@
 import { ReeveError } from "../../domain/errors.ts";
-
-export const PROVIDERS = ["anthropic", "openai", "google", "ollama", "compatible"] as const;
-export type Provider = (typeof PROVIDERS)[number];
+import { PROVIDERS, type Provider } from "../../domain/ports/setup.ts";
 
 export type Env = Record<string, string | undefined>;
 

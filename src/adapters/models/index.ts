@@ -1,6 +1,7 @@
 import type { Model, Models } from "../../domain/ports/model.ts";
+import type { Provider } from "../../domain/ports/setup.ts";
 import type { Timeouts } from "./attempt.ts";
-import { type Env, type ModelOverride, type Provider, type ProviderSettings, resolveEndpoint } from "./endpoint.ts";
+import { type Env, type ModelOverride, type ProviderSettings, resolveEndpoint } from "./endpoint.ts";
 import { createHttp } from "./http.ts";
 import { createModel } from "./model.ts";
 
@@ -8,8 +9,6 @@ export type { Timeouts } from "./attempt.ts";
 export {
   defaultModelName,
   type ModelOverride,
-  PROVIDERS,
-  type Provider,
   type ProviderSettings,
   resolveEndpoint,
 } from "./endpoint.ts";

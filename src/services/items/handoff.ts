@@ -1,3 +1,4 @@
+import { DEFAULT_AGENT } from "../../domain/agents.ts";
 import {
   type Handoff,
   type HandoffLink,
@@ -12,7 +13,6 @@ import type { Source } from "../../domain/ports/workspace.ts";
 import { DEFAULT_BOARD } from "../../domain/projects.ts";
 import { excerpt, oneLine } from "../../domain/text.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
-import { DEFAULT_AGENT } from "../../knowledge/profiles.ts";
 import type { Services } from "../context.ts";
 import { ensureProject } from "../project.ts";
 import { assignableAgents } from "./assignees.ts";

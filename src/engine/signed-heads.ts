@@ -183,7 +183,7 @@ export async function withSignedHeads<T>(
       return true;
     },
     createRun(run, lease) {
-      note(run.summary.id, { held: true });
+      note(run.summary.id, { held: lease !== undefined });
       return tx.createRun(run, lease);
     },
     async claimRun(id, lease, now) {

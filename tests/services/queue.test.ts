@@ -28,6 +28,7 @@ test("a queued run waits for a worker, which sees the context that the person sa
     },
   ]);
   expect(JSON.stringify(job)).not.toContain("sk-ant");
+  expect(await reeve.audit.verify({})).toMatchObject({ ok: true, unsigned: [] });
 
   const worker = await openReeve({
     home,

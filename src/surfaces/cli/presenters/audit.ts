@@ -23,12 +23,13 @@ function renderEntries(entries: readonly AuditEntry[]): string {
   return `${table(["TIME", "RECORD", "EVENT", "WHO", "DECISION", "WHAT"], rows)}\n${more}`;
 }
 
-function renderReport({ ok, streams, records, faults, unsigned }: AuditReport): string {
+function renderReport({ ok, streams, records, faults, unsigned, pruned }: AuditReport): string {
   const size = `${plural(records, "record")} in ${plural(streams, "stream")}`;
   return [
     ok
       ? `${colour.green("The audit log is sound:")} ${size}.`
       : `${colour.red("The audit log does not verify.")} Checked ${size}.`,
+    ...(pruned ? [`  Retention has removed the large content of ${plural(pruned, "run")}.`] : []),
     ...faults.map((fault) => `  ${safe(describeFault(fault))}`),
     ...unsigned.map(
       ({ stream, records: count }) =>

@@ -36,9 +36,13 @@ export interface ChatAttempt {
   agents?: readonly (string | undefined)[];
 }
 
+/** Only its members read it, and not everyone who sees its project. */
+export function isPrivate({ kind }: Conversation): boolean {
+  return kind === "global" || kind === "group";
+}
+
 export function canRead(principal: Principal, conversation: Conversation): boolean {
-  const isOpen = conversation.kind !== "global" && conversation.kind !== "group";
-  return canSee(principal, conversation) && (isOpen || conversation.members.includes(principal.id));
+  return canSee(principal, conversation) && (!isPrivate(conversation) || conversation.members.includes(principal.id));
 }
 
 /** The person, seeing only what every reader of the conversation can. */

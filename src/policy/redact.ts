@@ -11,6 +11,31 @@ export interface Redactor {
 
 const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_|$)|PASSWORD$/i;
 
+const ISSUED_PREFIXES = ["token", "link", "invite", "session"].map((kind) => `reeve_${kind}_`);
+const ISSUED = new RegExp(`(?:${ISSUED_PREFIXES.join("|")})[0-9a-f]{64}`, "gi");
+const LONGEST_ISSUED = "reeve_session_".length + 64;
+
+/** Reeve keeps only the hashes of the secrets that it issues, so it knows them by their form. */
+export function withoutIssued(text: string): string {
+  return text.replace(ISSUED, "[redacted REEVE_SECRET]");
+}
+
+function couldStartIssued(ending: string): boolean {
+  const lower = ending.toLowerCase();
+  return ISSUED_PREFIXES.some(
+    (prefix) =>
+      prefix.startsWith(lower) || (lower.startsWith(prefix) && /^[0-9a-f]*$/.test(lower.slice(prefix.length))),
+  );
+}
+
+/** The same value, with every text and key in it changed. */
+export function mapTexts(value: Json, change: (text: string) => string): Json {
+  if (typeof value === "string") return change(value);
+  if (Array.isArray(value)) return value.map((member) => mapTexts(member, change));
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [change(key), mapTexts(member, change)]));
+}
+
 /** Hiding a path, or a short plain word such as `postgres`, would garble ordinary output and protect nothing. */
 function couldBeSecret(value: string): boolean {
   return value.length >= 8 && !/^([a-z]{0,15}|\/[\w./-]*\/[\w.-]+)$/.test(value);
@@ -38,19 +63,13 @@ export function createRedactor(env: Readonly<Record<string, string | undefined>>
     if (SECRET_NAME.test(name) || named.includes(name)) add(name, value);
 
   const text = (input: string): string =>
-    secrets.reduce((result, [secret, marker]) => result.replaceAll(secret, marker), input);
-
-  const json = (value: Json): Json => {
-    if (typeof value === "string") return text(value);
-    if (Array.isArray(value)) return value.map(json);
-    if (!isJsonObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, member]) => [text(key), json(member)]));
-  };
+    withoutIssued(secrets.reduce((result, [secret, marker]) => result.replaceAll(secret, marker), input));
 
   const safeLength = (pending: string): number => {
-    for (let start = Math.max(0, pending.length - (secrets[0]?.[0].length ?? 0)); start < pending.length; start++) {
+    const longest = Math.max(LONGEST_ISSUED, secrets[0]?.[0].length ?? 0);
+    for (let start = Math.max(0, pending.length - longest); start < pending.length; start++) {
       const ending = pending.slice(start);
-      if (secrets.some(([secret]) => secret.startsWith(ending))) return start;
+      if (couldStartIssued(ending) || secrets.some(([secret]) => secret.startsWith(ending))) return start;
     }
     return pending.length;
   };
@@ -58,7 +77,7 @@ export function createRedactor(env: Readonly<Record<string, string | undefined>>
   return {
     add,
     text,
-    json: (value) => (secrets.length > 0 ? json(value) : value),
+    json: (value) => mapTexts(value, text),
     stream(emit) {
       let pending = "";
       const release = (length: number): void => {

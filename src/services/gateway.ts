@@ -1,3 +1,4 @@
+import { canSee } from "../domain/access.ts";
 import { unknownAgent } from "../domain/agents.ts";
 import { withLimits } from "../domain/budget.ts";
 import { present, ReeveError } from "../domain/errors.ts";
@@ -21,6 +22,7 @@ import { loadItemForRun, noteRunOnItem } from "./items/runs.ts";
 import { latestVersion, loadPlan, recordPlanEvents, requireOpen } from "./plan-store.ts";
 import { evaluatePolicy } from "./policy.ts";
 import { ensureProject, type Project } from "./project.ts";
+import { requireLimitsAllowed } from "./run-rights.ts";
 import { subjectOf } from "./subject.ts";
 import { toolboxFor } from "./toolbox.ts";
 
@@ -50,15 +52,22 @@ function idempotencyOf(request: ExecutionRequest): { key: string; fingerprint: s
   const { idempotencyKey: key, surface: _, chat: __, principal, approval, ...input } = request;
   return key === undefined
     ? undefined
-    : { key, fingerprint: fingerprint({ ...input, by: principal.id, approved: approval?.hash }) };
+    : {
+        key: JSON.stringify([principal.id, key]),
+        fingerprint: fingerprint({ ...input, by: principal.id, approved: approval?.hash }),
+      };
 }
 
 async function earlierStart(reads: StoreReads, request: ExecutionRequest): Promise<string | undefined> {
   const idempotency = idempotencyOf(request);
   const earlier = idempotency && (await reads.runByKey(request.orgId, idempotency.key));
-  if (!earlier || earlier.fingerprint === idempotency.fingerprint) return earlier?.id;
-  const message = `The idempotency key "${idempotency.key}" was used for ${earlier.id}, with different input.`;
-  throw new ReeveError("conflict", message, { runId: earlier.id });
+  if (!earlier) return undefined;
+  const used = `The idempotency key "${request.idempotencyKey}" was used for`;
+  // It may have been used with a wider token of the same person.
+  if (!canSee(request.principal, present(await reads.run(earlier.id), "the key's run").summary))
+    throw new ReeveError("conflict", `${used} a different request.`);
+  if (earlier.fingerprint === idempotency.fingerprint) return earlier.id;
+  throw new ReeveError("conflict", `${used} ${earlier.id}, with different input.`, { runId: earlier.id });
 }
 
 export async function requireItemFree(reads: StoreReads, scope: Scope, workItemId: string | undefined): Promise<void> {
@@ -90,6 +99,13 @@ async function resolve(
   }
   const { source, settings } = project;
   policy.rules.push(...(await standingRules(services, request, project)));
+  const budget = executed?.plan.grant.budget ?? settings.budget;
+  await requireLimitsAllowed(
+    services.store.read,
+    principal,
+    { budget, approvedIn: executed && artifact },
+    request.budget,
+  );
   const guardianModel = services.user.guardian?.model;
   if (mode === "direct" && source.kind === "remote")
     throw new ReeveError("invalid", "A remote source cannot be run in place.");
@@ -116,7 +132,7 @@ async function resolve(
         request.output ?? (source.kind === "git" || settings.output === "patch" ? settings.output : undefined),
         source,
       ),
-      budget: withLimits(executed?.plan.grant.budget ?? settings.budget, request.budget),
+      budget: withLimits(budget, request.budget),
       policy,
     },
     settings: {

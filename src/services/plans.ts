@@ -1,4 +1,5 @@
 import { present, ReeveError } from "../domain/errors.ts";
+import { isActive, RUN_STATUSES } from "../domain/execution-control.ts";
 import type { Json } from "../domain/json.ts";
 import { parseInput } from "../domain/parse.ts";
 import { type Plan, type PlanArtifact, planSchema } from "../domain/plan.ts";
@@ -9,7 +10,15 @@ import { requireConsent, runsCommands, whatIsUnprotected } from "../policy/start
 import type { Context } from "./context.ts";
 import { approversNeeded } from "./identity/approvers.ts";
 import { compileFor } from "./plan-drafts.ts";
-import { addVersion, latestVersion, loadPlan, recordPlanEvents, requireOpen, summarizePlan } from "./plan-store.ts";
+import {
+  addVersion,
+  findPlan,
+  latestVersion,
+  loadPlan,
+  recordPlanEvents,
+  requireOpen,
+  summarizePlan,
+} from "./plan-store.ts";
 import { ensureProject } from "./project.ts";
 import { waitForRun } from "./run-control.ts";
 import { subjectOf } from "./subject.ts";
@@ -34,6 +43,22 @@ export async function planView({ sandbox, store }: Context, artifact: PlanArtifa
     runId,
     unprotected: undecided ? whatIsUnprotected(plan, await sandbox.status()) : undefined,
   };
+}
+
+const MAX_RUNS_SEARCHED = 1000;
+
+/** A planning run gives out its plan's id before there is a plan. */
+export async function requireDrafted({ store: { read }, principal }: Context, id: string): Promise<PlanArtifact> {
+  const { orgId, projectIds } = principal;
+  for (const status of (await findPlan(read, orgId, id)) ? [] : RUN_STATUSES.filter(isActive)) {
+    const runs = await read.runs({ orgId, projectIds, status, limit: MAX_RUNS_SEARCHED });
+    const runId = runs.find(({ planId }) => planId === id)?.id;
+    if (runId)
+      throw new ReeveError("conflict", `The Planner is still at work on ${id}, in ${runId}. Wait for its draft.`, {
+        runId,
+      });
+  }
+  return loadPlan(read, principal, id);
 }
 
 export async function showPlan(context: Context, id: string, version?: number): Promise<PlanView> {

@@ -6,6 +6,7 @@ import { loadRun } from "../engine/journal.ts";
 import type { Context } from "./context.ts";
 import { requireItemFree } from "./gateway.ts";
 import { loadItemForRun, noteRunOnItem } from "./items/runs.ts";
+import { permittedSignal } from "./run-rights.ts";
 import { requireRun, showRun, viewOf } from "./run-view.ts";
 
 /** The execution-control model is the one authority on what may be done to a run. */
@@ -22,13 +23,14 @@ export async function signalRun(context: Context, id: string, action: RunAction,
     async (tx) => {
       const { summary } = await requireRun({ store: { ...context.store, read: tx }, principal }, id);
       requireAction(summary, action);
+      const permitted = await permittedSignal(tx, principal, id, signal);
       const { orgId, workItemId: itemId } = summary;
       if (signal.type === "run:retry" && itemId !== undefined) {
         await requireItemFree(tx, summary, itemId);
         await loadItemForRun(tx, principal, itemId);
         await noteRunOnItem(tx, { orgId, itemId, runId: id, what: "started" }, context.clock.now());
       }
-      await tx.addSignal(id, signal);
+      await tx.addSignal(id, permitted);
     },
     { flush: true },
   );

@@ -50,7 +50,8 @@ test("the default tools are few, and all tools have valid names, schemas and ann
     expect(annotations?.readOnlyHint).toBe(actions[group]?.[verb]?.scope === "read");
     for (const key of ["file", "source", "folder", "mode"]) expect(inputSchema.properties).not.toHaveProperty(key);
   }
-  expect(tools.find(({ name }) => name === "items_delete")?.annotations?.destructiveHint).toBe(true);
+  expect(tools.map(({ name }) => name)).not.toContain("items_delete");
+  expect(tools.find(({ name }) => name === "attachments_delete")?.annotations?.destructiveHint).toBe(true);
   expect((await server.api("/mcp?tools=some", { json: {} })).status).toBe(400);
 });
 

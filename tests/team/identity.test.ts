@@ -126,8 +126,8 @@ test("sharing decides what a member sees, and lists work for one who sees nothin
   await host.items.create({ title: "In the working folder" });
   const shop = await host.projects.create({ name: "shop", folder: scratchRepository({ "b.txt": "" }) });
   const member = await join("member", "member", []);
-  const { runs, plans, inbox, projects, items, audit, policy } = member;
-  for (const { list } of [runs, plans, inbox, projects, items, audit, policy]) expect(await list()).toEqual([]);
+  const { runs, plans, inbox, projects, items, policy } = member;
+  for (const { list } of [runs, plans, inbox, projects, items, policy]) expect(await list()).toEqual([]);
   await refused(member.runs.start({ task: "Look around" }), "not_found", /Name a project/);
 
   await host.members.share({ id: "member", project: "shop" });

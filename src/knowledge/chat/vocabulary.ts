@@ -105,11 +105,14 @@ export const PLACE =
   words(`add put include drop pin paste stick link save store post send throw append embed import take
   here_is here_are attached uploaded remove delete replace use keep
   i_have i_have_got`);
-export const INVITE = words(`invite reinvite onboard share unshare loop_in bring_in cc uninvite
+export const INVITE = words(`invite reinvite onboard share unshare stop_sharing loop_in bring_in cc uninvite
   i_am_inviting`);
 export const ADMIT =
   words(`add give grant let allow bring loop send make get pull include put revoke remove open_up open
   set_up set promote forward email extend provide resend generate create kick`);
+
+/** These take a person out of something. Each is among the verbs above. */
+export const EXCLUDE = words(`remove drop kick take revoke uninvite`);
 
 // Objects.
 export const WORK =
@@ -123,6 +126,10 @@ export const EVERYDAY =
   test build code package library service table link`);
 export const WORK_FIELDS = words(`priority assignee due_date label status comment in_progress done blocked p0 p1 p2 p3
   dependency column in_review duplicate wontfix`);
+/** The kinds of work item among those, and the ones that report a fault. */
+export const ITEMS = words(`work_item workitem item task ticket issue story user_story epic card todo to_do subtask
+  sub_task chore feature_request follow_up followup spike action_item`);
+export const FAULTS = words(`bug bug_report defect`);
 export const AGENT = words(`<agent> agent bot subagent persona assistant`);
 export const BUILT_IN_AGENTS = words(`engineer reviewer researcher architect writer strategist`);
 export const AGENT_FIELDS = words(`prompt system_prompt model policy instructions capability registry

@@ -80,7 +80,7 @@ export function planning(clause: Clause): Reading | undefined {
   if (plan && is(verb, V.CREATE, V.PLAN, V.CHANGE, V.REMOVE, V.WANT)) {
     if (is(verb, V.WANT) && object[0] === "the") return undefined;
     const existing = head === "<plan>" || /\b(?:the|this|that|execution|implementation) plan\b/.test(object.join(" "));
-    const plain = head === "plan" && !has(rest, V.PERSONAL) && rest.length > object.length;
+    const plain = head === "plan" && !has(rest, V.PERSONAL) && (rest.length > object.length || is(verb, V.PLAN));
     return { category, action: actionOf(verb), confidence: existing ? CLEAR : Math.max(sure, plain ? LIKELY : 0) };
   }
   if (plan && is(verb, V.READ) && (/^(?:me )?an? /.test(object.join(" ")) || has(rest, new Set(["before", "first"]))))

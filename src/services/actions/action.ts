@@ -1,10 +1,13 @@
 import { z } from "zod";
 import { requireOnHost, requireScope } from "../../domain/access.ts";
 import { ReeveError } from "../../domain/errors.ts";
+import type { Json } from "../../domain/json.ts";
 import { parseInput } from "../../domain/parse.ts";
 import type { ActionScope } from "../../domain/request.ts";
+import { mapTexts, withoutIssued } from "../../policy/redact.ts";
 import type { Context } from "../context.ts";
 import { auditRefusal } from "../identity/refusals.ts";
+import { type Cleared, requirePermitted } from "./governance.ts";
 
 /** Declared once. The library and the CLI are both derived from it. */
 export interface Action<Schema extends z.ZodObject = z.ZodObject, Result = unknown> {
@@ -34,6 +37,7 @@ export async function invoke(
   name: string,
   { input, scope, local = [], anyone, handle }: Action,
   given: unknown,
+  cleared?: Cleared,
 ): Promise<unknown> {
   const { principal } = context;
   try {
@@ -43,12 +47,26 @@ export async function invoke(
     const parsed = parseInput(input, given ?? {}, `The input of ${name}`);
     const path = local === true ? undefined : local.find((key) => parsed[key] !== undefined);
     if (path !== undefined) requireOnHost(principal, `The input "${path}" of ${name}`);
-    return await handle(context, parsed);
+    if (anyone) return await handle(context, parsed);
+    const clean = withoutSecrets(parsed);
+    if (scope !== "read")
+      await requirePermitted(context, name, { input: clean, takesProject: "project" in input.shape }, cleared);
+    return await handle(context, clean);
   } catch (error) {
     if (error instanceof ReeveError && (scope === "read" ? error.code === "denied" : error.code !== "waiting"))
       await auditRefusal(context, name, error);
     throw error;
   }
+}
+
+/** A written plan is left as it is: hiding part of it would change what it does, so `savePlan` refuses it instead. */
+function withoutSecrets(input: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(input).map(([key, value]) => [
+      key,
+      key === "plan" && typeof value === "object" ? value : mapTexts(value as Json, withoutIssued),
+    ]),
+  );
 }
 
 async function refuseRunsOwnProcess({ enclosingRuns, store }: Context): Promise<void> {

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { requireScope } from "../../domain/access.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import { keyFingerprint, requireKey } from "../../engine/signed-heads.ts";
 import { DECISIONS, listAudit } from "../audit-list.ts";
 import { verifyLog } from "../audit-verify.ts";
+import type { Context } from "../context.ts";
 import { receiptOf } from "../receipts.ts";
 import { action } from "./action.ts";
 import { limit, name } from "./inputs.ts";
@@ -17,6 +19,17 @@ function streamOf({ run, plan, stream }: { run?: string; plan?: string; stream?:
   const named = [run, plan, stream].filter((id) => id !== undefined);
   if (named.length > 1) throw new ReeveError("invalid", "Give only one of run, plan and stream.");
   return named[0];
+}
+
+/** The rest of the log tells of other people's refusals, conversations and private agents. */
+function readableStream(
+  { principal }: Context,
+  action: string,
+  named: Parameters<typeof streamOf>[0],
+): string | undefined {
+  const stream = streamOf(named);
+  if (!/^(?:run|plan)_/.test(stream ?? "")) requireScope(principal, "admin", `Beyond one run or plan, ${action}`);
+  return stream;
 }
 
 const isoTime = z.union([z.iso.date(), z.iso.datetime({ offset: true, local: true })]);
@@ -44,10 +57,10 @@ export const auditActions = {
       limit,
     },
     scope: "read",
-    handle: (context, { run, plan, stream, since, until, ...filter }) =>
+    handle: async (context, { run, plan, stream, since, until, ...filter }) =>
       listAudit(context, {
         ...filter,
-        stream: streamOf({ run, plan, stream }),
+        stream: readableStream(context, "audit.list", { run, plan, stream }),
         since: millisecondsOf(since),
         until: millisecondsOf(until),
       }),
@@ -66,7 +79,10 @@ export const auditActions = {
     scope: "read",
     local: ["file"],
     handle: async (context, input) =>
-      (await import("../audit-export.ts")).exportLog(context, { file: input.file, stream: streamOf(input) }),
+      (await import("../audit-export.ts")).exportLog(context, {
+        file: input.file,
+        stream: readableStream(context, "audit.export", input),
+      }),
   }),
 
   key: action({

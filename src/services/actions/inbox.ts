@@ -6,18 +6,27 @@ import { jsonValue } from "../../domain/parse.ts";
 import { loadRun } from "../../engine/journal.ts";
 import { decideEntry, entryView, requireEntry } from "../inbox.ts";
 import { action } from "./action.ts";
-import { name, text } from "./inputs.ts";
+import { name, pageLimit, text } from "./inputs.ts";
 
 const id = name.describe("The entry's id");
 
 export const inboxActions = {
   list: action({
     summary: "List all that waits for a person, oldest first",
-    input: { run: name.optional().describe("Only this run's") },
+    input: {
+      run: name.optional().describe("Only this run's"),
+      after: name.optional().describe("The last id of the page before"),
+      limit: pageLimit,
+    },
     scope: "read",
-    async handle({ store, principal }, { run }) {
+    async handle({ store, principal }, { run, after, limit }) {
       const open = (await store.read.openInbox(principal.orgId, run)).filter((entry) => canSee(principal, entry));
-      return Promise.all(open.map((entry) => entryView(store.read, entry)));
+      const last = after === undefined ? undefined : await requireEntry(store.read, principal, after);
+      const place = open.findIndex((entry) => entry.id === after);
+      // The last entry of the page before may have been decided since.
+      const rest =
+        last && place < 0 ? open.filter(({ createdAt }) => createdAt >= last.createdAt) : open.slice(place + 1);
+      return Promise.all(rest.slice(0, limit).map((entry) => entryView(store.read, entry)));
     },
   }),
 

@@ -5,7 +5,9 @@ import { PRIORITIES } from "../../domain/items.ts";
 import type { ListQuery } from "../../domain/ports/store.ts";
 import { type ExecutionRequest, type Intent, MODES, OUTPUTS } from "../../domain/request.ts";
 import type { Context } from "../context.ts";
+import { loadPlan } from "../plan-store.ts";
 import { projectRefFor } from "../project.ts";
+import { requireRun } from "../run-view.ts";
 
 const MAX_TEXT_CHARS = 1_000_000;
 
@@ -17,6 +19,9 @@ export const text = z
 export const name = z.string().trim().min(1, "must not be empty").max(2000);
 export const limit = z.int().min(1).max(100_000).default(1000).describe("How many to list, newest first");
 
+/** For a list that is whole unless the caller asks for a page. */
+export const pageLimit = z.int().min(1).max(100_000).optional().describe("How many to list; unset, all");
+
 export const listInputs = {
   project: name.optional().describe("Only this project's"),
   after: name.optional().describe("The last id of the page before"),
@@ -26,8 +31,13 @@ export const listInputs = {
 export async function listQuery<Status>(
   context: Context,
   { project, ...query }: { project?: string; status?: Status; after?: string; limit: number },
+  kind: "run" | "plan" = "run",
 ): Promise<ListQuery<Status>> {
   const { orgId, projectIds } = context.principal;
+  if (query.after !== undefined)
+    await (kind === "run"
+      ? requireRun(context, query.after)
+      : loadPlan(context.store.read, context.principal, query.after));
   return {
     ...query,
     orgId,

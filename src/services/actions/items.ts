@@ -160,7 +160,7 @@ export const itemActions = {
   delete: action({
     summary: "Delete an item; its runs and its journal stay",
     input: { id, version },
-    scope: "work",
+    scope: "decide",
     positional: ["id"],
     handle: deleteItem,
   }),

@@ -5,8 +5,9 @@ import type { ExecutionRequest, Intent } from "../../domain/request.ts";
 import type { PlanView, RunView } from "../../domain/views.ts";
 import type { Context } from "../context.ts";
 import { startRun } from "../gateway.ts";
-import { loadPlan } from "../plan-store.ts";
-import { approvePlan, discardPlan, draftedBy, planView, savePlan, showPlan } from "../plans.ts";
+import { latestVersion } from "../plan-store.ts";
+import { approvePlan, discardPlan, draftedBy, planView, requireDrafted, savePlan, showPlan } from "../plans.ts";
+import { requireLimitsAllowed } from "../run-rights.ts";
 import { viewOf } from "../run-view.ts";
 import { action } from "./action.ts";
 import {
@@ -50,7 +51,7 @@ async function startPlanning(
   if (task !== undefined || planId === undefined || feedback === undefined) {
     throw new ReeveError("invalid", "Give a task, or a plan's id with feedback.");
   }
-  const plan = await loadPlan(context.store.read, context.principal, planId);
+  const plan = await requireDrafted(context, planId);
   return viewOf(await startRun(context, { ...requestAbout(context, "plan_only", plan, input), feedback }));
 }
 
@@ -82,7 +83,7 @@ export const planActions = {
     summary: "List plans",
     input: { status: z.enum(["draft", "approved", "discarded", "executed"]).optional(), ...listInputs },
     scope: "read",
-    handle: async (context, query) => context.store.read.plans(await listQuery(context, query)),
+    handle: async (context, query) => context.store.read.plans(await listQuery(context, query, "plan")),
   }),
 
   show: action({
@@ -128,6 +129,10 @@ export const planActions = {
     scope: "decide",
     positional: ["id"],
     async handle(context, input): Promise<PlanView | RunView> {
+      const drafted = await requireDrafted(context, input.id);
+      // The gateway would refuse it too, but only once the approval had been kept.
+      const limits = { budget: latestVersion(drafted).plan.grant.budget, approvedIn: drafted };
+      await requireLimitsAllowed(context.store.read, context.principal, limits, input.budget);
       const plan = await approvePlan(context, input);
       if (!input.start) return planView(context, plan);
       if (!plan.approval)

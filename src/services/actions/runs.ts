@@ -1,6 +1,7 @@
 import { z } from "zod";
-import type { RunEvent } from "../../domain/events.ts";
+import type { Recorded, RunEvent } from "../../domain/events.ts";
 import { isWorking, RUN_STATUSES } from "../../domain/execution-control.ts";
+import { readStream } from "../../engine/journal.ts";
 import { reviseRun } from "../another-pass.ts";
 import { KEEP_COPY_DAYS, removeCopies } from "../copies.ts";
 import { startRun } from "../gateway.ts";
@@ -8,9 +9,19 @@ import { correctRun } from "../learning.ts";
 import { applyRun, diffOfRun, patchOfRun, undoRun } from "../output.ts";
 import { requireListener, requireTask, signalRun, waitForRun } from "../run-control.ts";
 import { requireRun, showRun, viewOf } from "../run-view.ts";
-import { eventsAfter, watchStream } from "../watch.ts";
+import { watchStream } from "../watch.ts";
 import { action } from "./action.ts";
-import { executionInputs, listInputs, listQuery, name, requestOf, startInputs, subjectInputs, text } from "./inputs.ts";
+import {
+  executionInputs,
+  listInputs,
+  listQuery,
+  name,
+  pageLimit,
+  requestOf,
+  startInputs,
+  subjectInputs,
+  text,
+} from "./inputs.ts";
 
 const id = name.describe("The run's id");
 const after = z.int().min(0).default(0).describe("Only events after this sequence number");
@@ -49,12 +60,16 @@ export const runActions = {
 
   events: action({
     summary: "List a run's journal",
-    input: { id, after },
+    input: { id, after, limit: pageLimit },
     scope: "read",
     positional: ["id"],
     async handle(context, input) {
       await requireRun(context, input.id);
-      return (await eventsAfter(context, input.id, input.after)).map(({ seq, at, event }) => ({ seq, at, ...event }));
+      const { limit = Number.POSITIVE_INFINITY } = input;
+      const events: Recorded[] = [];
+      for await (const page of readStream<RunEvent>(context.store.read, input.id, input.after))
+        if (events.push(...page) >= limit) break;
+      return events.slice(0, limit).map(({ seq, at, event }) => ({ seq, at, ...event }));
     },
   }),
 

@@ -3,7 +3,7 @@ import { ReeveError } from "../../domain/errors.ts";
 import { compactRun } from "../dispatch.ts";
 import { startRun } from "../gateway.ts";
 import { loadItemForRun } from "../items/runs.ts";
-import { loadPlan } from "../plan-store.ts";
+import { requireDrafted } from "../plans.ts";
 import { viewOf } from "../run-view.ts";
 import { action } from "./action.ts";
 import { executionInputs, name, requestOf, startInputs, subjectInputs } from "./inputs.ts";
@@ -25,7 +25,7 @@ export const workItemEndpoint = {
     async handle(context, { id, plan: planId, intent, ...given }) {
       const { store, principal, gatewayEnabled } = context;
       const item = await loadItemForRun(store.read, principal, id);
-      const plan = planId === undefined ? undefined : await loadPlan(store.read, principal, planId);
+      const plan = planId === undefined ? undefined : await requireDrafted(context, planId);
       if (plan && (plan.workItemId !== item.id || intent !== "execute"))
         throw new ReeveError("invalid", `${plan.id} is not a plan to execute for ${item.id}.`);
       const request = requestOf(context, intent, plan?.task ?? item.title, {

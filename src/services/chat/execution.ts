@@ -8,7 +8,8 @@ import { planActions } from "../actions/plans.ts";
 import { runActions } from "../actions/runs.ts";
 import { workItemEndpoint } from "../actions/work-item-endpoint.ts";
 import { loadItem } from "../items/records.ts";
-import { latestVersion, loadPlan, requireOpen } from "../plan-store.ts";
+import { latestVersion, requireOpen } from "../plan-store.ts";
+import { requireDrafted } from "../plans.ts";
 import { projectFor } from "../project.ts";
 import { requireRun } from "../run-view.ts";
 import { showTool } from "../tool-catalogue.ts";
@@ -69,7 +70,7 @@ async function planCommand(
   { audience }: Turn,
   request: Ask<"plan.start" | "plan.revise" | "plan.discard">,
 ): Promise<Command> {
-  const artifact = await loadPlan(audience.store.read, audience.principal, request.id);
+  const artifact = await requireDrafted(audience, request.id);
   requireOpen(artifact);
   const { id, projectId, agent } = artifact;
   const { version, hash, plan } = latestVersion(artifact);

@@ -7,7 +7,7 @@ import { parseInput } from "../../domain/parse.ts";
 import type { Transaction } from "../../domain/ports/store.ts";
 import { excerpt } from "../../domain/text.ts";
 import { appendTo } from "../../engine/journal.ts";
-import { canRead, chatRefusal } from "../../policy/chat-permissions.ts";
+import { canRead, chatRefusal, isPrivate } from "../../policy/chat-permissions.ts";
 import { invoke } from "../actions/action.ts";
 import type { Context } from "../context.ts";
 import { approversNeeded } from "../identity/approvers.ts";
@@ -28,6 +28,7 @@ interface Checked extends Command {
   input: JsonObject;
   fingerprint: string;
   rules: string[];
+  takesTwo: boolean;
 }
 
 const isAboutAgent = (request: ChatRequest): request is AgentRequest => request.op.startsWith("agent.");
@@ -52,11 +53,25 @@ async function check(turn: Turn, request: ChatRequest): Promise<Checked> {
   const verdicts = await Promise.all((agents ?? [undefined]).map((agent) => judge(context, { ...subject, agent })));
   const denial = verdicts.find(({ decision }) => decision === "deny");
   if (denial) throw new ReeveError("denied", `Policy denies this: ${denial.rules.join("; ")}`);
+  // Plans and calls count their own approvers. For the rest, the asker is the first of two people.
+  const takesTwo =
+    projectId !== null &&
+    command.permission !== "execute" &&
+    (await approversNeeded(context.store.read, { orgId: conversation.orgId, projectId })) > 1;
+  // A rule can ask for an approval, and no rule can waive one.
+  const needsApproval =
+    command.needsApproval ||
+    verdicts.some(({ decision }) => decision === "review") ||
+    (takesTwo && name.startsWith("agents.") && action.scope !== "read");
+  if (needsApproval && takesTwo && conversation.kind === "global") {
+    const where = "Ask in the project's conversation, which `reeve chat open project` opens.";
+    throw new ReeveError("denied", `This project needs two people, and nobody else reads your global chat. ${where}`);
+  }
   return {
     ...command,
     input,
-    // A rule can ask for an approval, and no rule can waive one.
-    needsApproval: command.needsApproval || verdicts.some(({ decision }) => decision === "review"),
+    needsApproval,
+    takesTwo,
     fingerprint: fingerprint({ name, input, pinned }),
     rules: [...new Set(verdicts.flatMap(({ rules }) => rules))],
   };
@@ -68,7 +83,9 @@ async function record(
   facts: AuditFacts,
 ): Promise<void> {
   const { principal, redactor, clock } = context;
-  const content = excerpt(redactor.text(facts.content), MAX_AUDIT_CHARS);
+  const content = isPrivate(conversation)
+    ? `${facts.action ?? facts.operation}, in a private conversation`
+    : excerpt(redactor.text(facts.content), MAX_AUDIT_CHARS);
   const event: ChatAuditEvent = {
     ...facts,
     content,
@@ -105,11 +122,16 @@ function projectsOf({ projectId, alsoAbout = [] }: Command): string[] {
   return projectId === null ? alsoAbout : [projectId, ...alsoAbout];
 }
 
-async function dispatch(turn: Turn, operation: string, command: Checked): Promise<Outcome & { result: unknown }> {
+async function dispatch(
+  turn: Turn,
+  operation: string,
+  command: Checked,
+  people: string[] = [],
+): Promise<Outcome & { result: unknown }> {
   // The record comes first, so that a crash leaves no effect without one.
   await audit(turn, { type: "chat:perform", ...factsOf(operation, command) });
   const result = await audited(turn, operation, () =>
-    invoke(turn.context, command.name, command.action, command.input),
+    invoke(turn.context, command.name, command.action, command.input, { people }),
   );
   return { ...command.outcome(result), result };
 }
@@ -152,11 +174,9 @@ async function recheck(turn: Turn, approval: ChatApproval): Promise<Checked> {
   const command = await check(turn, approval.request as ChatRequest);
   if (command.fingerprint !== approval.fingerprint)
     throw new ReeveError("conflict", "What this is about has changed since it was proposed. Ask again.");
-  // Plans and calls count their own approvers. For the rest, the asker is the first of two people.
   const { store, principal } = turn.context;
-  const { orgId, projectId, requestedBy } = approval;
-  const isAlone = projectId !== null && command.permission !== "execute" && principal.id === requestedBy;
-  if (isAlone && (await approversNeeded(store.read, { orgId, projectId })) > 1)
+  const { orgId, requestedBy } = approval;
+  if (command.takesTwo && principal.id === requestedBy)
     throw new ReeveError("denied", "This project needs two people, so someone else must approve what you asked for.");
   const asker = await store.read.identity.member(orgId, requestedBy);
   const attempt = { ...command, scope: approval.scope };
@@ -211,7 +231,7 @@ export async function decideApproval(caller: Context, id: string, decision: "app
   if (!command)
     return finish({ text: `Declined: ${summary}`, projectIds: pending.projectId === null ? [] : [pending.projectId] });
   try {
-    const outcome = await dispatch(turn, operation, command);
+    const outcome = await dispatch(turn, operation, command, [pending.requestedBy, principal.id]);
     return await finish(await replyTo(turn, command, outcome), outcome.result);
   } catch (error) {
     if (!(error instanceof ReeveError)) throw error;

@@ -23,13 +23,21 @@ function refusalsLeft({ committer, clock, principal }: Context): number {
   return READER_REFUSALS_A_DAY - ++tally.count;
 }
 
+/** Admins read the org's log, and an error may quote a private conversation, or name a private agent. */
+function mayQuote({ principal, chat }: Context, action: string, code: ReeveError["code"]): boolean {
+  if (chat) return false;
+  const isAtMachine = principal.onHost && principal.trust !== "verified";
+  return code === "denied" || (isAtMachine && !/^(?:chat|agents)\./.test(action));
+}
+
 export async function auditRefusal(context: Context, action: string, { code, message }: ReeveError): Promise<void> {
   const { committer, clock, principal, surface, redactor } = context;
   const left = refusalsLeft(context);
   // A guest is in no org, so there is no log to write in.
   if (left < 0 || principal.orgId === "") return;
   const note = left === 0 ? " (Their further refusals today are not recorded.)" : "";
-  const reason = excerpt(redactor.text(message), 2000) + note;
+  const reason =
+    (mayQuote(context, action, code) ? excerpt(redactor.text(message), 2000) : `Refused (${code}).`) + note;
   const event: AuditEvent = { type: "audit:refused", action, by: principal.id, surface, code, reason };
   const scope = { orgId: principal.orgId, projectId: "" };
   await committer

@@ -27,10 +27,12 @@ function routeOf({ req }: Exchange, pathname: string): ReturnType<typeof findRou
   return wantsStream ? findRoute(req.method, pathname.replace(/events\/?$/, "watch")) : found;
 }
 
-function idempotencyKeyOf({ req }: Exchange, { action }: Route): string | undefined {
+function idempotencyKeyOf({ redactor }: Services, { req }: Exchange, { action }: Route): string | undefined {
   const key = req.header("idempotency-key")?.replace(/^"(.*)"$/, "$1");
   if (key === undefined || action.scope === "read") return undefined;
   if (key === "" || key.length > 255) throw new ReeveError("invalid", "An Idempotency-Key has 1 to 255 characters.");
+  if (redactor.text(key) !== key)
+    throw new ReeveError("invalid", "An Idempotency-Key is stored, so it cannot be a secret.");
   return key;
 }
 
@@ -61,7 +63,7 @@ export function restHandler(
     const { route, named } = routeOf(exchange, pathname);
     const { action, answer } = route;
     const name = `${route.group}.${route.verb}`;
-    const key = idempotencyKeyOf(exchange, route);
+    const key = idempotencyKeyOf(services, exchange, route);
     const passedOn = key !== undefined && "idempotencyKey" in action.input.shape ? { idempotencyKey: key } : {};
     const input = merged(named, await inputOf(exchange, route, searchParams), passedOn);
     const caller = callerOf(credential.principal, exchange.req.header("reeve-surface"), input);

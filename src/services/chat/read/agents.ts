@@ -1,16 +1,41 @@
 import { messageOf, ReeveError } from "../../../domain/errors.ts";
 import type { JsonObject } from "../../../domain/json.ts";
+import * as V from "../../../knowledge/chat/vocabulary.ts";
 import { type ChatRequest, Unclear } from "../requests.ts";
-import { brief, firstOf, match, NAME, need, type Surroundings, splitProject, unquoted } from "./words.ts";
+import { anyOf, brief, firstOf, match, NAME, need, type Surroundings, splitProject, unquoted } from "./words.ts";
 
 const NOT_A_NAME =
-  "(?:an?|the|this|that|my|our|new|custom|agents?|mcp|tools?|access|to|for|from|of|with|use|and|so|it|is|can|which|who|called|named|policy|publish|archive|delete|remove|create|add|make|give|grant|let|allow|deny|revoke|assign|update|change)(?![\\p{L}\\p{N}_-])";
+  "(?:an?|the|this|that|my|our|new|custom|another|agents?|bot|subagent|mcp|tools?|access|to|for|from|of|with|use|and|so|it|is|can|which|who|called|named|policy|publish|archive|delete|remove|create|add|make|give|grant|let|allow|deny|revoke|assign|update|change)(?![\\p{L}\\p{N}_-])";
 const AGENT = String.raw`(?<![\p{L}\p{N}_.-])(?!${NOT_A_NAME})([\p{L}\p{N}][\p{L}\p{N}_-]*)(?![\p{L}\p{N}_-]|\.[\w*])`;
 /** An MCP tool as `server.tool` or `server.*`, or a built-in one such as `read_file`. */
 const TOOL = /(?<![\w@/.-])(?:[a-z][\w-]*\.(?:\*|[a-z][\w/-]*(?:\.[\w/-]+)*)|[a-z]+(?:_[a-z]+)+)/gi;
 const TAKES_AWAY = "revoke|remove|deny|block|disable|forbid|take|stop|disallow";
 const GIVES = "grant|give|allow|let|enable|add";
 const LISTS = String.raw`^(?:$|(?:list|show|find|discover|search|which|what|who)\b)`;
+
+const KIND = anyOf(V.AGENT);
+const NEW_AGENT = String.raw`^((?:(?:create|new|build|define|set up)\b|${anyOf(V.CREATE, V.WANT)}(?: me)? (?:agent\b|(?:an?|another|new) (?:[\w-]+ ){0,4}?${KIND}\b)|(?:add|make)(?: me)? an?\b).*?)(?:(?::| that | which | who | to | for )(.+))?$`;
+const MAX_NAME_WORDS = 3;
+
+/** A new agent needs a name and a purpose, and either can be made from the words for the other. */
+function readNewAgent(head: string, stated: string): { agent: string; purpose: string } {
+  const [kind = ""] = match(head, String.raw`\b(?:an?|another) (?:new )?(?!new )(.+?) ${KIND} (?:called|named) `) ?? [];
+  const [job = "", called] = match(stated, `^(.+?),? (?:called|named|(?:and )?(?:call|name) it) (${NAME})[.!]?$`) ?? [];
+  const purpose = (called ? job : stated) || kind;
+  const fromPurpose = purpose
+    .match(/[\p{L}\p{N}]+/gu)
+    ?.filter((word) => !V.DETERMINERS.has(word))
+    .slice(0, MAX_NAME_WORDS)
+    .join("-");
+  const named = called
+    ? unquoted(called)
+    : agentIn(head.replace(new RegExp(`^${anyOf(V.CREATE, V.WANT)} `, "i"), "create "));
+  const agent = need(
+    named ?? fromPurpose,
+    "What should the agent be called? Say: /agent create NAME: WHAT IT DOES",
+  ).toLowerCase();
+  return { agent, purpose: need(purpose, `What is it for? Say: /agent create ${agent}: WHAT IT DOES`) };
+}
 
 function agentIn(text: string): string | undefined {
   const words = text.replace(/["“”`]/g, "");
@@ -19,7 +44,7 @@ function agentIn(text: string): string | undefined {
       words,
       `@${AGENT}`,
       `(?:called|named) ${AGENT}`,
-      String.raw` ${AGENT} agent\b`,
+      String.raw` ${AGENT} ${KIND}\b`,
       String.raw`\bagent:? ${AGENT}`,
       String.raw`^\w+ (?:the )?${AGENT}(?! tool)`,
       String.raw`\b(?:to|for|from|of) (?:the )?${AGENT}`,
@@ -36,20 +61,8 @@ function toolsIn(text: string, agent?: string): string[] {
 export function readAgent(text: string, around: Surroundings): ChatRequest {
   const { project, rest } = splitProject(brief(text), around);
   if (match(rest, LISTS)) return { op: "agent.discover", project };
-  const [head = "", purpose] =
-    match(
-      rest,
-      String.raw`^((?:create|new|build|define|set up|(?:add|make)(?: me)? (?:an?|agent))\b.*?)(?:(?::| that | which | who | to | for )(.+))?$`,
-    ) ?? [];
-  if (head) {
-    const agent = need(agentIn(head), "What should the agent be called? Say: /agent create NAME: WHAT IT DOES");
-    return {
-      op: "agent.create",
-      agent,
-      purpose: need(purpose, `What is it for? Say: /agent create ${agent}: WHAT IT DOES`),
-      project,
-    };
-  }
+  const [head, purpose = ""] = match(rest, NEW_AGENT) ?? [];
+  if (head) return { op: "agent.create", ...readNewAgent(head, purpose), project };
 
   const change = firstOf(rest, { take: TAKES_AWAY, give: GIVES });
   // An agent's name may look like a tool's, so tools are set aside only while a name is left.
@@ -76,8 +89,8 @@ export function readAgent(text: string, around: Surroundings): ChatRequest {
     throw new Unclear(`Which tools? Say: /agent grant ${agent} TOOL, or /agent revoke ${agent} TOOL`);
 
   const verb = firstOf(rest, {
-    archive: "archive|retire|deactivate|unpublish|disable",
-    publish: "publish|release|activate",
+    archive: "archive|retire|deactivate|unpublish|disable|decommission|deprecate|sunset|shelve|mothball",
+    publish: `activate|${anyOf(V.PUBLISH)}`,
     delete: "delete|destroy|remove(?!.* from )",
     assign: "assign|add",
   });

@@ -1,9 +1,26 @@
+import * as V from "../../../knowledge/chat/vocabulary.ts";
 import { type ChatRequest, Unclear } from "../requests.ts";
-import { brief, firstOf, ITEM_ID, match, NAME, need, type Surroundings, splitProject, unquoted } from "./words.ts";
+import {
+  anyOf,
+  brief,
+  firstOf,
+  ITEM_ID,
+  match,
+  NAME,
+  need,
+  type Surroundings,
+  splitProject,
+  unquoted,
+} from "./words.ts";
 
 const FILE = String.raw`("[^"]+"|(?<!\S)[^\s"]*[^\s".]\.[a-z0-9]{1,8}(?![\w/]))`;
 const PERSON = String.raw`@?("[^"]+"|[^\s,]+@[^\s,]+\w|.+?)`;
 const ROLE = String.raw`,? as (?:an? |the )?(owner|admin|member|viewer|\w+)\b`;
+
+const RULED_OUT =
+  /,? (?:(?:but|and) )?(?:not|rather than|instead of) (?:as )?(?:an? |the )?(?:owner|admin\w*|member|viewer)\b/gi;
+const INVITATION = "(?:an? |the )?invit(?:e|ation)(?: link)?";
+const EXCLUDES = `^${anyOf(V.EXCLUDE)} `;
 
 /** One request for each file that came with the message. */
 export function readAttachments(text: string, around: Surroundings): ChatRequest[] {
@@ -23,20 +40,24 @@ export function readAttachments(text: string, around: Surroundings): ChatRequest
 }
 
 export function readSharing(message: string, around: Surroundings, hasPreset: boolean): ChatRequest {
-  const text = brief(message);
+  const text = brief(message).replace(RULED_OUT, "");
   const [what, whom] =
     match(text, String.raw`^(?:un|stop )?shar(?:e|ing) (.*?) ?\b(?:with|from) ${PERSON}[.?]?$`) ??
     match(text, `^(?:give|grant|revoke|remove) ${PERSON}(?:'s)? access to (.+?)[.?]?$`)?.reverse() ??
+    match(text, `${EXCLUDES}${PERSON} (?:from|off(?: of)?|out of) (.+?)[.?]?$`)?.reverse() ??
     [];
   if (whom) {
     const isThis = match(what ?? "", "^(?:|it|this|(?:this|the|our) (?:project|board))$");
     const [named] = match(what ?? "", `^(?:the )?(?:project )?(${NAME})(?: project)?$`) ?? [];
     if (!isThis && !named)
       throw new Unclear("Only a whole project can be shared. Say: /invite share PROJECT with PERSON");
-    const remove = match(text, "^(?:un|stop|revoke|remove)") !== undefined;
+    if (match(named ?? "", "^(?:team|org|organi[sz]ation)$"))
+      throw new Unclear("`reeve members remove ID` takes someone out of the org. Or name a project to take them off.");
+    const remove = match(text, "^(?:un|stop)", EXCLUDES) !== undefined;
     return { op: "project.share", person: unquoted(whom), remove, project: isThis ? undefined : unquoted(named ?? "") };
   }
 
+  if (match(text, EXCLUDES)) throw new Unclear("Out of which project? Say: /invite unshare PROJECT from PERSON");
   const [stated] = match(text, ROLE) ?? [];
   const role =
     stated === undefined
@@ -48,8 +69,15 @@ export function readSharing(message: string, around: Surroundings, hasPreset: bo
           viewer: "viewer|reader|guest",
         });
   const { project, rest } = splitProject(text.replace(new RegExp(ROLE, "i"), ""), around);
-  const verb = String.raw`(?:(?:invite|add|onboard|send an invit(?:e|ation) to)\b\s*)${hasPreset ? "?" : ""}`;
-  const [person] = match(rest, `^${verb}${PERSON}(?: (?:to|into) .*)?[.?]?$`) ?? [];
+  const verb = String.raw`(?:(?:${anyOf(V.INVITE)}|add|bring|loop|pull|put|include)\s+)${hasPreset ? "?" : ""}`;
+  const where = "(?: (?:to|into|onto|on|in|aboard)(?: .*)?)?[.?!]?$";
+  const [person] =
+    match(
+      rest,
+      `^${anyOf(V.ADMIT)} ${INVITATION} (?:to|for) ${PERSON}${where}`,
+      `^${anyOf(V.ADMIT)} ${PERSON} ${INVITATION}${where}`,
+      `^${verb}${PERSON}${where}`,
+    ) ?? [];
   if (person && /,| and /i.test(person)) throw new Unclear("That names several people. Invite one at a time.");
   return {
     op: "invite.create",

@@ -1,4 +1,5 @@
 import type { CardLink } from "../../../domain/chat.ts";
+import * as V from "../../../knowledge/chat/vocabulary.ts";
 import { Unclear } from "../requests.ts";
 
 /** What is known around a message, so that reading it needs no look-up. */
@@ -17,11 +18,23 @@ export const ITEM_ID = /\b[A-Z][A-Z0-9]{0,9}-\d+\b/gi;
 /** A quoted phrase, or one word. */
 export const NAME = String.raw`(?:"[^"]+"|“[^”]+”|'[^']+'|[\p{L}\p{N}@][\p{L}\p{N}_-]*)`;
 
+/** A pattern for any of the router's words of these kinds, the longest first. */
+export function anyOf(...kinds: ReadonlySet<string>[]): string {
+  const phrases = [...new Set(kinds.flatMap((kind) => [...kind]))].filter((word) => !word.startsWith("<"));
+  const patterns = phrases
+    .sort((a, b) => b.length - a.length)
+    .map((phrase) => phrase.replace("_would", "(?:['’]d| would)").replaceAll("_", "[ -]"));
+  return `(?:${patterns.join("|")})`;
+}
+
+const POLITE = new RegExp(String.raw`^${anyOf(V.POLITE)}\b[\s,:!]*`, "i");
 const COURTESY =
   /^(?:(?:hey|hi|ok(?:ay)?|yes|please|pls|kindly|now|also|then|just|reeve|let'?s|go ahead and|(?:can|could|would|will) (?:you|we)|i(?:'d| would) like (?:you )?to|(?:i|we) (?:want|need) (?:you )?to)\b[\s,:!]*)+/i;
 
 export function withoutCourtesy(text: string): string {
   return text
+    .replace(COURTESY, "")
+    .replace(POLITE, "")
     .replace(COURTESY, "")
     .replace(/,? (?:please|thanks|thank you)[.!?]*$/i, "")
     .trim();

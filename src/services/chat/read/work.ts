@@ -1,12 +1,14 @@
 import { type ItemStatus, MAX_TITLE_CHARS, type Priority } from "../../../domain/items.ts";
 import { oneLine } from "../../../domain/text.ts";
+import * as V from "../../../knowledge/chat/vocabulary.ts";
 import { type ChatRequest, type ItemRequest, Unclear } from "../requests.ts";
 import { readControl } from "./execution.ts";
-import { firstOf, match, NAME, need, type Surroundings, splitProject, unquoted } from "./words.ts";
+import { anyOf, firstOf, match, NAME, need, type Surroundings, splitProject, unquoted } from "./words.ts";
 
 const ID = String.raw`[A-Z][A-Z0-9]{0,9}-\d+`;
-const MAKE = "(?:create|add|make|open|file|log|raise|new|start|set up|track|put in)";
-const THING = "(?:work[ -]?item|item|task|ticket|issue|bug(?: report)?|story|card|to-?do)";
+const MAKE = `(?:put in|start|${anyOf(V.CREATE, V.WANT)})`;
+const THING = anyOf(V.ITEMS, V.FAULTS);
+const LATER = String.raw`\b(?:${anyOf(V.CONDITIONS)}|after|when(?:ever)?|as soon as|next (?:week|month|sprint)|(?:on|by) \w+day|in (?:an?|\d+) (?:minute|hour|day|week)s?)\b`;
 /** Stands in for the item that the message is about. */
 const IT = "§";
 
@@ -52,7 +54,7 @@ function newItem(words: string, qualities = ""): ItemRequest {
     title: oneLine(title, MAX_TITLE_CHARS),
     description: description || undefined,
     priority: firstOf(`${qualities} ${stated}`, PRIORITIES),
-    labels: /\bbug\b/i.test(qualities) ? ["bug"] : undefined,
+    labels: match(qualities, String.raw`\b${anyOf(V.FAULTS)}\b`) ? ["bug"] : undefined,
   };
 }
 
@@ -90,6 +92,11 @@ function readChange(text: string, id: string): ItemRequest | undefined {
   const [blocked] = match(text, `${IT} blocks (${ID})`) ?? [];
   if (blocked) return { op: "item.depend", id: blocked, on: id };
   if (match(text, String.raw`\b${ID}\b`)) throw new Unclear("That names several items. Ask for one change at a time.");
+  // What follows the last "to" is where it goes, and a reason after it says nothing about that.
+  const [clause = ""] = text.split(/,|;| because | since /i);
+  const [wish = ""] = text.replace(/"[^"]*"/g, "").split(/ because | since /i);
+  if (match(wish, LATER))
+    throw new Unclear(`I cannot put a change off, so ${id} is as it was. Ask again when it is time.`);
 
   const [verb, label] =
     match(
@@ -112,8 +119,6 @@ function readChange(text: string, id: string): ItemRequest | undefined {
   if (match(text, String.raw`^(?:delete|remove) ${IT}\.?$`)) return { op: "item.delete", id };
   if (match(text, String.raw`^(?:(?:show|view|open|display)(?: me)? )?${IT}\.?$`)) return { op: "item.show", id };
 
-  // What follows the last "to" is where it goes, and a reason after it says nothing about that.
-  const [clause = ""] = text.split(/,|;| because | since /i);
   const goal = clause.split(/ (?:to|into) (?!do\b)/i).at(-1) ?? "";
   if (/\b(?:not|never)\b|n't\b/i.test(clause.replace(/won'?t (?:fix|do)/i, ""))) return undefined;
   const priority = firstOf(goal, PRIORITIES);
@@ -126,6 +131,12 @@ const THE_ITEM = String.raw`(?:(?:the )?${THING} )?\b(${ID})\b`;
 const THIS_ITEM = String.raw`\b(?:(?:this|that|the) ${THING}|it|this)\b`;
 const CHANGE = String.raw`^(?:${IT}|(?:close|reopen|cancel|complete|finish|resolve|delete|remove|show|view|open|mark|move|set|make|put|bump|raise|lower|rename|retitle|(?:re|un)?assign|give|hand|label|tag|update|change|edit) (?:the \w+ (?:of|on|for) )?${IT}|(?:(?:add|leave|post|write|put|remove|drop) .{0,60})?\b(?:comment|note|label|tag)\b(?:.* (?:on|to|from|in|for))? ${IT})`;
 
+/** In "SHOP-1 is not done, reopen it", only the second part asks for anything. */
+const REMARK_THEN_REQUEST = new RegExp(
+  String.raw`^${IT} ${anyOf(V.COPULAS)}(?:n['’]t)?\b[^,;.]{0,200}[,;.] (?:${anyOf(V.FILLERS, V.POLITE)} ){0,3}(${anyOf(V.CHANGE, V.REMOVE)}) it\b`,
+  "i",
+);
+
 export function readWork(text: string, around: Surroundings, hasPreset: boolean): ChatRequest {
   const { project, rest } = splitProject(text, around);
   const made = readPlace(rest) ?? readCreation(rest) ?? readControl(rest, around);
@@ -134,7 +145,8 @@ export function readWork(text: string, around: Surroundings, hasPreset: boolean)
   const [named] = match(text, THE_ITEM) ?? [];
   const marked = text
     .replace(new RegExp(named ? THE_ITEM : THIS_ITEM, "i"), IT)
-    .replace(/^(comment|note):/i, `$1 on ${IT}:`);
+    .replace(/^(comment|note):/i, `$1 on ${IT}:`)
+    .replace(REMARK_THEN_REQUEST, `$1 ${IT}`);
   const isChange = match(marked, CHANGE) !== undefined;
   if (hasPreset && !isChange) return { ...newItem(rest.replace(/^(?:create|new)\b:?\s*/i, "")), project };
   if (!marked.includes(IT) || (!isChange && around.items.length === 0))

@@ -85,7 +85,7 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
     newId: randomId,
     models: { get: (name) => (name === ownModel?.name ? ownModel : models.get(name)) },
     sandbox,
-    workspaces: createWorkspaces({ home, blobs }),
+    workspaces: createWorkspaces({ home, blobs, shared: store.concurrent }),
     delivery: createDelivery({ home, blobs }),
     settings: withTourModel(createSettings({ home, user, model: { chosen, fallback } }), setup),
     setup,

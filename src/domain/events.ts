@@ -86,9 +86,10 @@ export type RunEvent =
   | { type: "run:dequeue"; worker: string; payload: string }
   | { type: "run:phase"; phase: Exclude<Phase, "clarifying" | "completed"> }
   | { type: "run:steer"; text: string; by: string; trust: Trust }
-  | { type: "run:pause"; by: string; failure?: Failure }
-  | { type: "run:cancel"; by: string }
-  | { type: "run:retry"; by: string; skip: string[]; budget?: Partial<Budget> }
+  /** These three name the `token` that they came with, if its holder cannot decide. */
+  | { type: "run:pause"; by: string; token?: string; failure?: Failure }
+  | { type: "run:cancel"; by: string; token?: string }
+  | { type: "run:retry"; by: string; token?: string; skip: string[]; budget?: Partial<Budget> }
   /** A reviewer's comments on its result, which start another pass. */
   | { type: "run:revise"; by: string; trust: Trust; content: string }
   | { type: "run:fail"; failure: Failure }

@@ -7,9 +7,6 @@ import type { Principal } from "../domain/request.ts";
 import { loadRun, readStream } from "../engine/journal.ts";
 import { approversNeeded } from "./identity/approvers.ts";
 
-/** A word to a run from a caller who cannot decide says which token it came with. */
-type Signed<Word> = Word & { token?: string };
-
 const LIMITS = ["usd", "turns", "tokens", "minutes"] as const;
 
 function agentTokenOf(principal: Principal): string | undefined {
@@ -34,7 +31,7 @@ export async function requireLimitsAllowed(
 }
 
 /** What was said to a run and what stopped it, including signals that it has yet to hear. */
-async function historyOf(reads: StoreReads, id: string): Promise<Signed<RunEvent | Signal>[]> {
+async function historyOf(reads: StoreReads, id: string): Promise<(RunEvent | Signal)[]> {
   const history: (RunEvent | Signal)[] = [];
   for await (const page of readStream<RunEvent>(reads, id))
     history.push(...page.map(({ event }) => event).filter(({ type }) => /^(?:run|task):/.test(type)));
@@ -42,11 +39,7 @@ async function historyOf(reads: StoreReads, id: string): Promise<Signed<RunEvent
 }
 
 /** Every stop since the run last went on counts, so that an agent's own cancel cannot cover a person's. */
-function stopForAPerson(
-  history: readonly Signed<RunEvent | Signal>[],
-  token: string,
-  signal: Signal,
-): string | undefined {
+function stopForAPerson(history: readonly (RunEvent | Signal)[], token: string, signal: Signal): string | undefined {
   const retries = signal.type === "run:retry";
   const since = (...types: string[]): typeof history =>
     history.slice(history.findLastIndex((event) => types.includes(event.type)) + 1);
@@ -72,7 +65,7 @@ export async function permittedSignal(
   principal: Principal,
   id: string,
   signal: Signal,
-): Promise<Signed<Signal>> {
+): Promise<Signal> {
   const token = agentTokenOf(principal);
   if (signal.type === "run:pause" || signal.type === "run:cancel") return { ...signal, token };
   if (signal.type !== "run:retry" && (signal.type !== "run:resume" || token === undefined)) return signal;

@@ -1,15 +1,9 @@
-import type { Recorded, RunEvent } from "../domain/events.ts";
+import type { Recorded } from "../domain/events.ts";
 import type { Update } from "../engine/bus.ts";
 import { readStream } from "../engine/journal.ts";
 import type { Services } from "./context.ts";
 
 export type { Update };
-
-export async function eventsAfter({ store }: Services, id: string, afterSeq: number): Promise<Recorded[]> {
-  const pages: Recorded[][] = [];
-  for await (const page of readStream<RunEvent>(store.read, id, afterSeq)) pages.push(page);
-  return pages.flat();
-}
 
 /**
  * Every event of a stream after `afterSeq`, in order and once, until `end` settles or the reader leaves. Between

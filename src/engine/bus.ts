@@ -1,4 +1,5 @@
 import type { LiveNote, Recorded, RunEvent } from "../domain/events.ts";
+import type { TextRelay } from "../domain/ports/shared-store.ts";
 
 export type Update<Event = RunEvent> = Recorded<Event> | { note: LiveNote };
 
@@ -16,6 +17,10 @@ export interface EventBus {
   /** Says that a stream has reached `seq`, without its events. */
   moved(stream: string, seq: number): void;
   announce(stream: string, note: LiveNote): void;
+  /** Tells of a note from another process, which is not passed on. */
+  hear(stream: string, note: LiveNote): void;
+  /** From now on, streamed text also goes to other processes. A notice is about this one, and stays here. */
+  relayTo(relay: TextRelay): void;
   /** The caller names the stream's event type. `wake` is called whenever there is something new. */
   subscribe<Event = RunEvent>(stream: string, wake: () => void): Subscription<Event>;
   watched(): string[];
@@ -31,6 +36,7 @@ const MAX_BUFFERED = 2000;
 
 export function createBus(): EventBus {
   const listeners = new Map<string, Set<Listener>>();
+  let others: TextRelay | undefined;
 
   function tell(stream: string, updates: readonly Update<unknown>[], head = 0): void {
     for (const listener of listeners.get(stream) ?? []) {
@@ -44,7 +50,14 @@ export function createBus(): EventBus {
   return {
     publish: (stream, events) => tell(stream, events, events.at(-1)?.seq),
     moved: (stream, seq) => tell(stream, [], seq),
-    announce: (stream, note) => tell(stream, [{ note }]),
+    announce(stream, note) {
+      tell(stream, [{ note }]);
+      if (note.type === "text") others?.send(stream, note.thread, note.text);
+    },
+    hear: (stream, note) => tell(stream, [{ note }]),
+    relayTo(relay) {
+      others = relay;
+    },
     watched: () => [...listeners.keys()],
 
     subscribe<Event>(stream: string, wake: () => void): Subscription<Event> {

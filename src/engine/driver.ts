@@ -1,4 +1,4 @@
-import { messageOf, ReeveError } from "../domain/errors.ts";
+import { ReeveError } from "../domain/errors.ts";
 import type { EventOf, RunEvent } from "../domain/events.ts";
 import { isWorking, statusOf } from "../domain/execution-control.ts";
 import type { Store, StoredSignal, StreamHead } from "../domain/ports/store.ts";
@@ -9,6 +9,7 @@ import type { EventBus } from "./bus.ts";
 import type { Committer } from "./committer.ts";
 import { decide, type Input } from "./decide.ts";
 import type { Stamped } from "./journal.ts";
+import { announceOutage, outlastOutage, STORE_PATIENCE_MS, STORE_RETRY_MS } from "./outage.ts";
 import { type Agents, examine, type Intent, isIntent, perform } from "./pipeline.ts";
 import { recordStep, type Step } from "./record-step.ts";
 import { callsWithSlots } from "./slots.ts";
@@ -26,8 +27,6 @@ export interface DriverPorts {
 
 /** How long a stopping run waits for writes in flight, whose outcomes would otherwise be in doubt. */
 const GRACE_MS = { cancelled: 400, other: 2000 };
-const STORE_RETRY_MS = 250;
-const STORE_PATIENCE_MS = 30_000;
 /** A commit that took longer may have had the process frozen inside it. */
 const SUSPICIOUS_COMMIT_MS = 1000;
 
@@ -129,8 +128,7 @@ export class Driver {
         for (const [intent, controller] of this.effects) if (!this.isWanted(intent)) controller.abort();
       if (this.mode === "driving") this.inspectProposals();
     } catch (error) {
-      this.fault = error;
-      this.close();
+      this.fail(error);
     }
     this.wake();
   }
@@ -138,14 +136,26 @@ export class Driver {
   private inspectProposals(): void {
     for (const call of callsWithSlots(this.run, this.inspecting, this.ports.toolsOf(this.run))) {
       this.inspecting.add(call);
-      void examine(this.ports.agents, call, this.run).then((inspection) => {
-        this.inspecting.delete(call);
-        if (this.mode !== "driving") return;
-        this.send(
-          call.status === "proposed" ? { type: "inspected", call, inspection } : { type: "signals", signals: [] },
-        );
-      });
+      outlastOutage(this.ports, this.run.id, {
+        run: () => examine(this.ports.agents, call, this.run),
+        wentBadly: (found) => !found.valid || found.policy.decision === "deny",
+        isWanted: () => this.mode === "driving",
+      }).then(
+        (inspection) => {
+          this.inspecting.delete(call);
+          if (this.mode !== "driving") return;
+          this.send(
+            call.status === "proposed" ? { type: "inspected", call, inspection } : { type: "signals", signals: [] },
+          );
+        },
+        (error: unknown) => this.mode === "driving" && this.fail(error),
+      );
     }
+  }
+
+  private fail(error: unknown): void {
+    this.fault = error;
+    this.close();
   }
 
   /** An intent stops being wanted when its task is cancelled, or when it was a control tool's and is already done. */
@@ -218,8 +228,7 @@ export class Driver {
         return head !== undefined;
       } catch (error) {
         if (!(error instanceof ReeveError) || waitedMs >= (this.graceIsOver ? 0 : STORE_PATIENCE_MS)) throw error;
-        if (waitedMs === 0)
-          ports.bus.announce(run.id, { type: "notice", text: `${messageOf(error)} Waiting for it to recover.` });
+        if (waitedMs === 0) announceOutage(ports.bus, run.id, error);
         await ports.clock.sleep(STORE_RETRY_MS);
       }
     }
@@ -241,11 +250,16 @@ export class Driver {
       else if (event?.type === "call:end" || event?.type === "model:reply") this.send({ type: "parting", event });
       this.wake();
     };
-    perform(this.ports.agents, intent, this.run, controller.signal).then(finish, (error: unknown) => {
+    outlastOutage(this.ports, this.run.id, {
+      run: () => perform(this.ports.agents, intent, this.run, controller.signal),
+      // Only these two are safe to repeat, and go through the store for the working copy.
+      wentBadly: ({ type }) =>
+        (intent.type === "changes:capture" && type === "agent:error") ||
+        (intent.type === "call:settle" && type === "run:pause"),
+      isWanted: () => !controller.signal.aborted,
+    }).then(finish, (error: unknown) => {
       finish();
-      if (controller.signal.aborted) return;
-      this.fault = error;
-      this.close();
+      if (!controller.signal.aborted) this.fail(error);
     });
   }
 

@@ -1,5 +1,6 @@
 import { ReeveError } from "../domain/errors.ts";
 import { isWorking, statusOf } from "../domain/execution-control.ts";
+import { sharingIn } from "../domain/ports/shared-store.ts";
 import type { Lease, RunNeeds, StoredSignal, StreamHead } from "../domain/ports/store.ts";
 import { DRAIN_MS, type WorkerLimits } from "../domain/queue.ts";
 import type { RunState } from "../domain/run-state.ts";
@@ -53,7 +54,7 @@ export class Engine {
 
   constructor(options: EngineOptions) {
     this.options = options;
-    const { clock, committer } = options;
+    const { bus, clock, committer } = options;
     this.driverPorts = {
       ...options,
       keepEvidence: (runId, evidence) => {
@@ -75,7 +76,12 @@ export class Engine {
     };
     repeat(HEARTBEAT_MS, () => this.renewLeases());
     repeat(SIGNAL_POLL_MS, () => this.deliverSignals());
-    repeat(SIGNAL_POLL_MS, () => pollHeads(options.bus, options.store));
+    repeat(SIGNAL_POLL_MS, () => pollHeads(bus, options.store));
+    const relay = sharingIn(options.store)?.relay;
+    if (relay) {
+      bus.relayTo(relay);
+      repeat(SIGNAL_POLL_MS, () => relay.listen(bus.watched().length > 0 ? bus.hear : undefined));
+    }
     if (!options.takeUpRuns) return;
     const intake = new Intake(options, {
       has: (runId) => this.work.has(runId),

@@ -112,6 +112,24 @@ test("a process frozen in a transaction holds up no run's step or heartbeat, and
   expect(await live.read.signalsFor("r")).toHaveLength(1);
 });
 
+test("a run whose changes cannot be stored for a while waits, and then completes", async () => {
+  const url = freshUrl();
+  const { reeve } = await openReeve({ env: { REEVE_DATABASE_URL: url } });
+  // The file's content is refused after its edit, and then twice at the run's end.
+  await query(
+    url,
+    `create sequence reeve.tries;
+    create function reeve.refuse() returns trigger language plpgsql as
+      $$ begin if nextval('reeve.tries') <= 3 then raise disk_full; end if; return new; end $$;
+    create trigger refuse before insert on reeve.blobs for each row
+      when (new.hash = encode(sha256('fresh'), 'hex')) execute function reeve.refuse()`,
+  );
+  const write = { id: "w", tool: "write_file", params: { path: "b.txt", content: "fresh" } };
+  const { id, status } = await execute(reeve, [write]);
+  expect([status, (await reeve.runs.diff({ id })).diff]).toEqual(["completed", expect.stringContaining("+fresh")]);
+  expect(await query(url, "select last_value > 3 as outlasted from reeve.tries")).toEqual([{ outlasted: true }]);
+});
+
 test("both sides of a deadlock are committed once", async () => {
   const store = await open();
   await store.transaction(async (tx) => [await createRun(tx, "a"), await createRun(tx, "b")], flush);
@@ -165,6 +183,32 @@ describe("when Postgres goes away", () => {
     expect((await ended).status).toBe("completed");
     expect((await execute(reeve, [step.task("c")])).status).toBe("completed");
     expect(step.calls).toEqual(["a", "b", "c"]);
+  });
+
+  test("a call that is being judged in a long outage waits, and is neither refused nor failed", async () => {
+    const cluster = await ownCluster();
+    const step = probe("step");
+    let now = performance.now();
+    let inspections = 0;
+    const clock = vi.spyOn(performance, "now");
+    onTestFinished(() => clock.mockRestore());
+    const tool = {
+      ...step.tool,
+      async inspect() {
+        if (++inspections === 1) {
+          cluster.stop();
+          clock.mockImplementation(() => (now += 5000));
+        } else if (inspections === 3) {
+          clock.mockRestore();
+          cluster.start();
+        }
+        return { kind: "external" as const };
+      },
+    };
+    const { reeve } = await openReeve({ env: { REEVE_DATABASE_URL: cluster.url }, dispatch: "queue", tools: [tool] });
+    const { id } = await start(reeve, [step.task("a")]);
+    await until(() => inspections >= 3);
+    expect([(await reeve.runs.wait({ id })).status, step.calls]).toEqual(["completed", ["a"]]);
   });
 
   test("a long outage is a clear error, and leases outlast it", async () => {

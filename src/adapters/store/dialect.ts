@@ -1,4 +1,5 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
+import type { Sharing } from "../../domain/ports/shared-store.ts";
 import type { CommitOptions, RunQueue } from "../../domain/ports/store.ts";
 import type { Tables } from "./tables.ts";
 
@@ -22,6 +23,7 @@ export interface Dialect {
   /** Makes what the dialect itself needs, before any migration. Many processes may do so at once. */
   install?(): Promise<void>;
   queue?: RunQueue;
+  sharing?: Sharing;
   /** Tells the queue of a run, if it has work and no holder. */
   offerRun?(db: Database, id: string): Promise<void>;
   close(): Promise<void>;

@@ -54,7 +54,7 @@ export async function openDialect(home: string, databaseUrl?: string): Promise<D
   }
 }
 
-export async function openStore(home: string, databaseUrl?: string): Promise<Store> {
+export async function openStore(home: string, databaseUrl?: string): Promise<Store & Pick<Dialect, "sharing">> {
   const dialect = await openDialect(home, databaseUrl);
   const commitTimes = new Histogram();
   const transactions = new WeakMap<Database, Transaction>();
@@ -67,6 +67,7 @@ export async function openStore(home: string, databaseUrl?: string): Promise<Sto
     read: readsAndFeatures(dialect.reader, dialect),
     concurrent: dialect.concurrent,
     queue: dialect.queue,
+    sharing: dialect.sharing,
     transaction: (work, options) => commitTimes.time(dialect.transaction((db) => work(over(db)), options)),
     commitTimes,
     snapshot: (work) => withSnapshot(home, databaseUrl, work),

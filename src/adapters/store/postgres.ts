@@ -14,6 +14,7 @@ import {
   type Statement,
   serverAt,
 } from "./postgres-pool.ts";
+import { openRelay } from "./postgres-relay.ts";
 import { textSearchIndex } from "./postgres-terms.ts";
 import { LAST_COMMITS, LOCKS, retried, transact } from "./postgres-transaction.ts";
 
@@ -75,12 +76,26 @@ export function openPostgres(url: string): Dialect {
   const server = serverAt(url);
   const writing = openSessions(server, CONNECTIONS.writing);
   const reading = openSessions(server, CONNECTIONS.reading);
-  const reader = kyselyOver(shared((statement) => retried(() => reading.use(({ run }) => run(statement)))));
+  const relay = openRelay(server, reading);
+  let lastFailure: ReeveError | undefined;
+  const noteFailure = (error: unknown): never => {
+    if (error instanceof ReeveError && error.code === "failed") lastFailure = error;
+    throw error;
+  };
+  const reader = kyselyOver(
+    shared(<Row>(statement: Statement) =>
+      retried(() => reading.use(({ run }) => run<Row>(statement))).catch(noteFailure),
+    ),
+  );
 
   return {
     reader,
-    // Reads wait for no lock, so their connections are never all stuck.
-    transaction: (work, options) => transact(options.urgent ? reading : writing, server, work, options),
+    async transaction(work, options) {
+      await relay.flush(options.only);
+      // Reads wait for no lock, so their connections are never all stuck.
+      return transact(options.urgent ? reading : writing, server, work, options).catch(noteFailure);
+    },
+    sharing: { relay, lastFailure: () => lastFailure },
     concurrent: true,
     bytesType: "bytea",
     withCounter: (table, column) => table.addColumn(column, "bigserial", (counter) => counter.primaryKey()),
@@ -93,6 +108,6 @@ export function openPostgres(url: string): Dialect {
       openPool: () => createPool(server, CONNECTIONS.queue),
       tidy: () => sql`delete from last_commits where at < now() - interval '1 day'`.execute(reader),
     }),
-    close: async () => void (await Promise.all([writing.close(), reading.close()])),
+    close: async () => void (await Promise.all([relay.close(), writing.close(), reading.close()])),
   };
 }

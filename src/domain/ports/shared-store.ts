@@ -1,0 +1,23 @@
+import type { ReeveError } from "../errors.ts";
+import type { LiveNote } from "../events.ts";
+import type { Store } from "./store.ts";
+
+export type HearNote = (stream: string, note: LiveNote) => void;
+
+/** Carries streamed text between processes. Nothing is stored, and what cannot be sent at once is dropped. */
+export interface TextRelay {
+  send(stream: string, thread: string, text: string): void;
+  /** Gives other processes' text to `hear`, or with none stops. Call it again and again: that mends a lost connection. */
+  listen(hear: HearNote | undefined): Promise<void>;
+}
+
+/** What a database on a server adds. */
+export interface Sharing {
+  relay: TextRelay;
+  /** The latest error that was the database's own fault. Each is a new object. */
+  lastFailure(): ReeveError | undefined;
+}
+
+export function sharingIn(store: Store & { sharing?: Sharing }): Sharing | undefined {
+  return store.sharing;
+}

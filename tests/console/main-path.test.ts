@@ -142,7 +142,7 @@ describe.skipIf(!hasBrowser)("the main path", () => {
       "roundHalfEven",
       "roundHalfEven",
     ]);
-    expect(await changed.locator(".hljs-keyword").allTextContents()).toContain("return");
+    await changed.locator(".hljs-keyword", { hasText: "return" }).first().waitFor();
     await page.getByText("Changes an existing test").waitFor();
     await screenshot("changes");
     await axe();
@@ -161,6 +161,21 @@ describe.skipIf(!hasBrowser)("the main path", () => {
     expect(await client.system.verify({ file: await (await saved).path() })).toMatchObject({ status: "sound" });
     await screenshot("receipt");
     await axe();
+
+    // A link to any tab is someone's first load.
+    for (const [tab, drawn] of [
+      ["changes", ".hljs-keyword"],
+      ["activity", ".timeline .prose"],
+    ]) {
+      await page.goto(`${new URL(page.url()).pathname}?tab=${tab}`);
+      await page.locator(drawn).first().waitFor();
+      const sizes = await page.evaluate<number[]>(
+        "performance.getEntriesByType('resource').filter(({ name }) => name.endsWith('.js')).map((script) => script.encodedBodySize)",
+      );
+      const bytes = sizes.reduce((sum, size) => sum + size);
+      expect(bytes, tab).toBeGreaterThan(100_000);
+      expect(bytes, tab).toBeLessThan(250_000);
+    }
   }, 180_000);
 
   it("never approves a version that was not read, and waits for a second person where two are needed", async () => {
@@ -262,6 +277,7 @@ describe.skipIf(!hasBrowser)("the main path", () => {
     await page.getByRole("link", { name: "Review changes" }).click();
     await page.getByRole("tabpanel").getByText("Failed before the run").waitFor();
     await page.getByRole("button", { name: /deps.lock.*Large/, expanded: false }).waitFor();
+    expect(await page.locator("main [data-variant=primary]").allTextContents()).toEqual(["Retry"]);
     await screenshot("outside");
     await page.getByRole("button", { name: "Apply to files" }).click();
     await page.getByText("Applied 1 file. Left out, as outside the grant: deps.lock.").waitFor();

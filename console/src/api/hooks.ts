@@ -44,6 +44,17 @@ export function useAction<Name extends ActionName>(
   });
 }
 
+/** Script that is fetched apart from its page. Unlike `lazy`, it lets the caller draw what it can meanwhile. */
+export function useModule<Module>(name: string, load: () => Promise<Module>, enabled = true): UseQueryResult<Module> {
+  return useQuery({
+    queryKey: ["module", name],
+    queryFn: load,
+    enabled,
+    staleTime: "static",
+    structuralSharing: false,
+  });
+}
+
 const TYPING_MS = 150;
 
 /** The text once typing has paused, so that a search is not sent for each key. */

@@ -1,5 +1,6 @@
 import { Fragment, type ReactNode, useMemo } from "react";
-import { highlight } from "./highlight.ts";
+import { useModule } from "../api/hooks.ts";
+import type { highlight } from "./highlight.ts";
 import { Pieces } from "./Pieces.tsx";
 import { type Hunk, type Line, pairLines } from "./parse.ts";
 import { markWords, overlay, type Piece } from "./words.ts";
@@ -15,11 +16,11 @@ const SIGNS = { context: " ", removed: "−", added: "+" };
 /** A carriage return at a line's end is shown only where it is what changed. */
 const bare = ({ text }: Line): string => text.replace(/\r$/, "");
 
-function piecesOf(path: string, lines: readonly Line[]): Map<Line, Piece[]> {
+function piecesOf(path: string, lines: readonly Line[], colour: typeof highlight | undefined): Map<Line, Piece[]> {
   const pieces = new Map<Line, Piece[]>();
   for (const other of ["added", "removed"]) {
     const side = lines.filter(({ kind }) => kind !== other);
-    const coloured = highlight(path, side.map(bare));
+    const coloured = colour?.(path, side.map(bare));
     for (const [index, line] of side.entries()) pieces.set(line, coloured?.[index] ?? [{ text: bare(line) }]);
   }
   for (const [before, after] of pairLines(lines)) {
@@ -41,7 +42,9 @@ export function HunkRows({
   onComment,
   below,
 }: Commenting & { path: string; hunk: Hunk; split: boolean }): ReactNode {
-  const pieces = useMemo(() => piecesOf(path, hunk.lines), [path, hunk]);
+  // The grammars are a third of the size of the whole shell, so the diff is drawn without waiting for them.
+  const colour = useModule("highlight", () => import("./highlight.ts")).data?.highlight;
+  const pieces = useMemo(() => piecesOf(path, hunk.lines, colour), [path, hunk, colour]);
   const rows = split ? pairLines(hunk.lines) : hunk.lines.map((line) => [line]);
 
   function cells(line: Line | undefined, isOldSide: boolean): ReactNode {

@@ -61,12 +61,14 @@ interface Props {
   children: ReactNode;
 }
 
-export function Delivery({ run: { id, actions, source }, files, all, children }: Props): ReactNode {
+export function Delivery({ run: { id, actions, source, failure }, files, all, children }: Props): ReactNode {
   const { can } = useSession();
   const [branching, setBranching] = useState(false);
   const apply = useAction("runs.apply", { inline: true });
   const patch = useAction("runs.patch");
   const mayApply = can("decide") && actions.includes("apply");
+  // The work of a run that failed can be taken, but that is not the step to urge.
+  const urged = failure ? undefined : "primary";
   const isDisabled = !files.some(({ granted }) => all || granted);
   const save = ({ name, mediaType, base64 }: NonNullable<typeof patch.data>): void =>
     download(
@@ -90,7 +92,7 @@ export function Delivery({ run: { id, actions, source }, files, all, children }:
         {mayApply && source.kind !== "folder" && (
           <Button
             icon={GitBranch}
-            variant={source.kind === "remote" ? "primary" : undefined}
+            variant={source.kind === "remote" ? urged : undefined}
             isDisabled={isDisabled}
             onPress={() => setBranching(true)}
           >
@@ -99,7 +101,7 @@ export function Delivery({ run: { id, actions, source }, files, all, children }:
         )}
         {mayApply && source.kind !== "remote" && (
           <Button
-            variant="primary"
+            variant={urged}
             isDisabled={isDisabled}
             isPending={apply.isPending}
             onPress={() => apply.mutate({ id, all, output: "local_sync" })}

@@ -2,14 +2,13 @@ import { ClipboardCheck } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useEffect, useRef } from "react";
 import type { RunAction } from "../../../../src/domain/execution-control.ts";
 import type { RunView } from "../../../../src/domain/views.ts";
-import { useRead } from "../../api/hooks.ts";
+import { useModule, useRead } from "../../api/hooks.ts";
 import { links } from "../../app/links.ts";
 import { Badge, LinkButton, Tabs } from "../../ui/controls.tsx";
 import { Page } from "../../ui/layout.tsx";
 import { RunActions, RunBadge } from "../../ui/run-controls.tsx";
-import { Loaded, Loading } from "../../ui/states.tsx";
+import { ErrorNote, Loaded, Loading } from "../../ui/states.tsx";
 import { EntryCard } from "../inbox/EntryCard.tsx";
-import { ActivityTab } from "./ActivityTab.tsx";
 import { AgentsTab } from "./AgentsTab.tsx";
 import { Teach } from "./Feedback.tsx";
 import { ReceiptTab } from "./ReceiptTab.tsx";
@@ -22,7 +21,16 @@ import { useStory } from "./use-story.ts";
 
 const ChangesTab = lazy(() => import("./ChangesTab.tsx"));
 
+const loadActivity = (): Promise<typeof import("./ActivityTab.tsx")> => import("./ActivityTab.tsx");
+
 const MAX_ENTRIES_SHOWN = 5;
+
+/** Only this tab needs the Markdown renderer, which would take a link to the changes over the limit for a first load. */
+function Activity(props: { run: RunView; story: Story }): ReactNode {
+  const { data, error } = useModule("activity", loadActivity);
+  if (data) return <data.ActivityTab {...props} />;
+  return error ? <ErrorNote error={error} retry={() => location.reload()} /> : <Loading />;
+}
 
 function WaitingFor({ run }: { run: RunView }): ReactNode {
   const { data = [], refetch } = useRead("inbox.list", { run: run.id }, { live: true });
@@ -78,7 +86,7 @@ function RunBody({ run, story }: { run: RunView; story: Story }): ReactNode {
       {run.failure && <Recovery run={run} failure={run.failure} />}
       {planning && run.status === "completed" && run.planId && <PlanReady run={run} planId={run.planId} />}
       <Tabs label="Run" tabs={tabs} value={tab} onChange={(id) => setTab(id === "activity" ? "" : id)}>
-        {tab === "activity" && <ActivityTab run={run} story={story} />}
+        {tab === "activity" && <Activity run={run} story={story} />}
         {tab === "changes" && (
           <Suspense fallback={<Loading />}>
             <ChangesTab run={run} />
@@ -96,6 +104,8 @@ export function RunPage({ id }: { id: string }): ReactNode {
   const run = query.data;
   const { story, connected } = useStory(query.error?.status === 404 ? null : id);
   const [tab] = useParam("tab");
+  // Fetched beside the run, and not after it.
+  useModule("activity", loadActivity, !tab);
   // These have their own place on this page.
   const inPlace: RunAction[] = ["answer", "decide", "skip"];
   if (tab === "changes") inPlace.push("apply");

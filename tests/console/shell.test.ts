@@ -112,5 +112,11 @@ describe.skipIf(!hasBrowser)("the console's shell", () => {
       offered.push(...names.filter((name) => changes.test(name.trim())).map((name) => `${path}: ${name}`));
     }
     expect({ offered, refused }).toEqual({ offered: [], refused: [] });
+
+    await page.goto("/audit");
+    await page.getByRole("heading", { name: "Name a run or a plan" }).waitFor();
+    expect(await page.getByRole("button", { name: "Export" }).count()).toBe(0);
+    await page.getByLabel("Run, plan or item").fill(run.id);
+    await page.getByRole("link", { name: "run:create Write b.txt" }).waitFor();
   });
 });

@@ -148,12 +148,15 @@ export default function AuditPage({ id }: { id?: string }): ReactNode {
   const params = new URLSearchParams(useSettled(search));
   const given = FILTERS.map((name) => [name, params.get(name)?.trim() || undefined]);
   const filter: InputOf<"audit.list"> = Object.fromEntries(given);
-  const entries = useRead("audit.list", { ...filter, limit: PAGE + 1 }, { keepPrevious: true });
+  const { can } = useSession();
+  const mayRead = (name = ""): boolean => can("admin") || /^(run|plan)_/.test(name);
+  const readable = mayRead(filter.stream);
+  const entries = useRead("audit.list", readable ? { ...filter, limit: PAGE + 1 } : null, { keepPrevious: true });
   // A cursor lists what comes after it, so one record is found from the place just past it.
   const [, at, seq, stream] = /^(\d+)\.(\d+)\.(.+)$/.exec(id ?? "") ?? [];
   const opened = useRead(
     "audit.list",
-    stream ? { stream, cursor: `${at}.${Number(seq) + 1}.${stream}`, limit: 1 } : null,
+    stream && mayRead(stream) ? { stream, cursor: `${at}.${Number(seq) + 1}.${stream}`, limit: 1 } : null,
   ).data?.[0];
   const verify = useAction("audit.verify");
   const exporting = useAction("audit.export");
@@ -179,13 +182,15 @@ export default function AuditPage({ id }: { id?: string }): ReactNode {
       width="wide"
       actions={
         <>
-          <Button
-            icon={Download}
-            isPending={exporting.isPending}
-            onPress={() => exporting.mutate(only, { onSuccess: save })}
-          >
-            Export
-          </Button>
+          {readable && (
+            <Button
+              icon={Download}
+              isPending={exporting.isPending}
+              onPress={() => exporting.mutate(only, { onSuccess: save })}
+            >
+              Export
+            </Button>
+          )}
           <Button icon={ShieldCheck} variant="primary" isPending={verify.isPending} onPress={() => verify.mutate(only)}>
             Verify
           </Button>
@@ -194,33 +199,40 @@ export default function AuditPage({ id }: { id?: string }): ReactNode {
     >
       <Filters />
       {verify.data && <Report report={verify.data} />}
-      <Loaded query={entries}>
-        {(rows) =>
-          rows.length === 0 ? (
-            <Empty
-              icon={ScrollText}
-              title="No records match"
-              action={search && <LinkButton href="/audit">Clear the filters</LinkButton>}
-            >
-              Every call, decision and change is recorded here, refused ones too.
-            </Empty>
-          ) : (
-            <div className="stack">
-              <Table
-                label="Audit records"
-                columns={COLUMNS}
-                rows={rows.slice(0, PAGE)}
-                keyOf={({ cursor }) => cursor}
-                hrefOf={({ cursor }) => `/audit/${encodeURIComponent(cursor)}?${search}`}
-              />
-              <div className="row end">
-                {filter.cursor && <LinkButton href={pageAt()}>Newest</LinkButton>}
-                {rows.length > PAGE && <LinkButton href={pageAt(rows[PAGE - 1]?.cursor)}>Older</LinkButton>}
+      {!readable && (
+        <Empty title="Name a run or a plan" icon={ScrollText}>
+          Give its id above to read its records. Only an admin reads the whole log, but you can verify it.
+        </Empty>
+      )}
+      {readable && (
+        <Loaded query={entries}>
+          {(rows) =>
+            rows.length === 0 ? (
+              <Empty
+                icon={ScrollText}
+                title="No records match"
+                action={search && <LinkButton href="/audit">Clear the filters</LinkButton>}
+              >
+                Every call, decision and change is recorded here, refused ones too.
+              </Empty>
+            ) : (
+              <div className="stack">
+                <Table
+                  label="Audit records"
+                  columns={COLUMNS}
+                  rows={rows.slice(0, PAGE)}
+                  keyOf={({ cursor }) => cursor}
+                  hrefOf={({ cursor }) => `/audit/${encodeURIComponent(cursor)}?${search}`}
+                />
+                <div className="row end">
+                  {filter.cursor && <LinkButton href={pageAt()}>Newest</LinkButton>}
+                  {rows.length > PAGE && <LinkButton href={pageAt(rows[PAGE - 1]?.cursor)}>Older</LinkButton>}
+                </div>
               </div>
-            </div>
-          )
-        }
-      </Loaded>
+            )
+          }
+        </Loaded>
+      )}
       {opened && <RecordDrawer entry={opened} onClose={() => navigate(`/audit?${search}`)} />}
     </Page>
   );

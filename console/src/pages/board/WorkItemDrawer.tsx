@@ -46,7 +46,7 @@ function Details({ item, onDeleted }: { item: ItemDetail; onDeleted(): void }): 
         <div className="row item-head">
           <h3 className="grow prewrap">{item.title}</h3>
           {can("work") && <IconButton label="Edit" icon={Pencil} onPress={() => setOpen("edit")} />}
-          {can("work") && <IconButton label="Delete" icon={Trash2} onPress={() => setOpen("delete")} />}
+          {can("decide") && <IconButton label="Delete" icon={Trash2} onPress={() => setOpen("delete")} />}
         </div>
         <NextStep item={item} />
         {isBelow(label.trust, "standard") && (

@@ -65,6 +65,9 @@ describe.skipIf(!hasBrowser)("the inbox", () => {
     expect(await viewer.locator("main").getByRole("button").count()).toBe(0);
 
     await page.setViewportSize({ width: 390, height: 800 });
+    await page.goto("/runs");
+    await page.getByRole("link", { name: "Inbox 4" }).click();
+    await entry("Mail the report").waitFor();
     expect(await page.locator(".page-body").evaluate((body) => body.scrollWidth - body.clientWidth)).toBe(0);
     await press("Mail the report", "Deny");
     await page.getByLabel(/A reason/).fill("Not to partners.");

@@ -64,6 +64,11 @@ export function Shell({ offline, children }: { offline: boolean; children: React
         <div className="sidebar-top">
           <img src="/icon.svg" alt="" width={20} height={20} />
           <strong className="grow">Reeve</strong>
+          {waiting > 0 && open !== "menu" && (
+            <Link href="/inbox" className="sidebar-waiting">
+              Inbox <span className="count">{waiting}</span>
+            </Link>
+          )}
           <IconButton label="Go to anything" icon={Search} onPress={() => setOpen("palette")} />
           <IconButton
             className="phone-only"

@@ -7,15 +7,16 @@ test.runIf(hasPostgres)(
   { timeout: 150_000 },
   async () => {
     const report = await runChaos({
-      runs: 40,
+      runs: 160,
       seed: 7,
-      paceMs: 250,
+      // Close enough together that a victim is likely to hold some.
+      paceMs: 60,
       maxFaults: 3,
       signal: AbortSignal.timeout(100_000),
     });
     expect(report).toMatchObject({
-      completed: 40,
-      approvals: 28,
+      completed: 160,
+      approvals: 110,
       repeatedWrites: [],
       lostWrites: [],
       unapprovedWrites: [],
@@ -23,6 +24,7 @@ test.runIf(hasPostgres)(
       lostApprovals: [],
       wrongFiles: [],
       chains: { faults: [] },
+      takeovers: { fromLiveWorkers: [] },
       problems: [],
     });
     expect(report.faults.map(({ kind }) => kind)).toEqual(["kill", "restart", "freeze"]);

@@ -67,7 +67,7 @@ describe.skipIf(!hasBrowser)("what agents know, in the console", () => {
     await page.getByRole("link", { name: /round-refunds/ }).waitFor();
   });
 
-  it("adds, publishes, routes to and archives an agent", async () => {
+  it("adds, publishes, shares, routes to and archives an agent", async () => {
     const { page, client, axe, screenshot } = await openConsole();
     await page.goto("/agents");
     await press(page, "New agent");
@@ -90,6 +90,20 @@ describe.skipIf(!hasBrowser)("what agents know, in the console", () => {
     expect(await page.locator("ins").textContent()).toBe("Write the way back too.");
     await screenshot("agent");
     await axe();
+
+    await client.projects.create({ name: "warehouse" });
+    const inWarehouse = async () => (await client.agents.list({ project: "warehouse" })).map(({ name }) => name);
+    // The newer project does not take the place of the one on screen.
+    await page.reload();
+    await press(page, "Share");
+    await press(page, "Share with warehouse");
+    await page.getByRole("button", { name: "Stop sharing with warehouse" }).waitFor();
+    expect(await inWarehouse()).toContain("migrator");
+    await screenshot("agent-sharing");
+    await axe();
+    await press(page, "Stop sharing with warehouse");
+    await page.getByRole("button", { name: "Share with warehouse" }).waitFor();
+    expect(await inWarehouse()).not.toContain("migrator");
 
     await page.goto("/agents");
     await page.getByRole("table").waitFor();

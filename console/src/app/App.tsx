@@ -1,4 +1,4 @@
-import { type ReactNode, Suspense, useMemo, useState } from "react";
+import { type ReactNode, Suspense, useEffect, useMemo, useState } from "react";
 import { RouterProvider } from "react-aria-components";
 import { Redirect, Route, Switch, useLocation } from "wouter";
 import { useRead } from "../api/hooks.ts";
@@ -44,6 +44,10 @@ function SignedIn(): ReactNode {
       can: (scope) => scopes.includes(scope),
     };
   }, [me.data, projects.data, chosen]);
+  // The newest project comes first, so someone who never chose one would be moved to each that is added.
+  useEffect(() => {
+    if (chosen === null && session?.project) session.chooseProject(session.project.id);
+  }, [chosen, session]);
 
   if (me.error?.status === 401) return <SignIn />;
   const error = me.error ?? projects.error;

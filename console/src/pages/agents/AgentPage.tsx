@@ -13,6 +13,7 @@ import { Loaded } from "../../ui/states.tsx";
 import { TextChanges } from "../../ui/TextChanges.tsx";
 import { Exact, Time } from "../../ui/values.tsx";
 import { AgentForm } from "./AgentForm.tsx";
+import { Sharing } from "./Sharing.tsx";
 import { AgentBadge, ROLE_MEANINGS, ROLES, VISIBLE_TO } from "./words.tsx";
 
 function settingsOf(agent: AgentDetail): [string, string | undefined][] {
@@ -35,7 +36,10 @@ function textOf(agent: AgentDetail): string {
 }
 
 export function AgentPage({ id }: { id: string }): ReactNode {
-  const project = useSession().project?.id;
+  const session = useSession();
+  const project = session.project?.id;
+  const nameOf = (projectId: string): string =>
+    session.projects.find((each) => each.id === projectId)?.name ?? projectId;
   const [asked] = useParam("version");
   const query = useRead("agents.show", { id, project, version: Number(asked) || undefined });
   const agent = query.data;
@@ -55,7 +59,12 @@ export function AgentPage({ id }: { id: string }): ReactNode {
         {(shown) => (
           <>
             <Facts
-              rows={[...settingsOf(shown), ["Used by", VISIBLE_TO[shown.visibility]], ["Imported from", shown.file]]}
+              rows={[
+                ...settingsOf(shown),
+                ["Used by", VISIBLE_TO[shown.visibility]],
+                ["Shared with", shown.assignedTo.map(nameOf).join(", ")],
+                ["Imported from", shown.file],
+              ]}
             />
             {shown.dropped?.map(({ what, why }) => (
               <p key={what} className="note prewrap" data-tone="warning">
@@ -101,9 +110,9 @@ export function AgentPage({ id }: { id: string }): ReactNode {
 }
 
 function Actions({ agent }: { agent: AgentDetail }): ReactNode {
-  const { can, project } = useSession();
+  const { can, project, projects } = useSession();
   const [, navigate] = useLocation();
-  const [open, setOpen] = useState<"edit" | "archive" | "delete" | null>(null);
+  const [open, setOpen] = useState<"edit" | "share" | "archive" | "delete" | null>(null);
   const publish = useAction("agents.publish", { done: "New runs will use this version." });
   const archive = useAction("agents.archive", { inline: true });
   const remove = useAction("agents.delete", { inline: true, done: `${agent.name} was deleted.` });
@@ -120,6 +129,7 @@ function Actions({ agent }: { agent: AgentDetail }): ReactNode {
           Delete
         </Button>
       )}
+      {agent.visibility !== "org" && projects.length > 1 && <Button onPress={() => setOpen("share")}>Share</Button>}
       <Button icon={Pencil} onPress={() => setOpen("edit")}>
         {builtIn ? "Adapt for this project" : "Edit"}
       </Button>
@@ -129,6 +139,7 @@ function Actions({ agent }: { agent: AgentDetail }): ReactNode {
         </Button>
       )}
       {open === "edit" && <AgentForm agent={agent} onClose={close} />}
+      {open === "share" && <Sharing agent={agent} onClose={close} />}
       {open === "archive" && (
         <Prompt
           title={`Archive ${name}?`}

@@ -64,6 +64,17 @@ describe.skipIf(!hasBrowser)("governance", { timeout: 180_000 }, () => {
     await see(page, "1 of 1 call in 1 run would change.");
     await look("trial");
 
+    const summaries = (await client.audit.list({ limit: 200 })).map(({ type, summary }) => `${type} ${summary}`);
+    expect(summaries.filter((line) => /^\S+ $|\w=/.test(line))).toEqual([]);
+    expect(summaries).toEqual(
+      expect.arrayContaining([
+        "run:phase Now executing.",
+        'task:end "task" ended as completed.',
+        "project:create Created the project shop.",
+        "tool:confirm Confirmed tool mail.look (effect: read; trust: untrusted; destructive: no).",
+      ]),
+    );
+
     for (let number = 0; number < 50; number++) await client.items.create({ title: `Item ${number}` });
     await page.goto("/audit");
     await page.getByRole("link", { name: "Older" }).click();

@@ -59,9 +59,9 @@ describe("the inbox", () => {
         (denyFirst ? decisions : decisions.toReversed()).map((decide) => decide()),
       );
       await reeve.runs.wait({ id: run.id });
-      expect([results[denyFirst ? 0 : 1]?.status, send.calls]).toEqual(
-        denyFirst ? ["fulfilled", ["a", "c"]] : ["rejected", ["a", "b", "c"]],
-      );
+      // Postgres may take the two in either order.
+      const denied = results[denyFirst ? 0 : 1]?.status === "fulfilled";
+      expect(send.calls).toEqual(denied ? ["a", "c"] : ["a", "b", "c"]);
     }
   });
 

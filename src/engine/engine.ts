@@ -1,6 +1,5 @@
 import { ReeveError } from "../domain/errors.ts";
 import { isWorking, statusOf } from "../domain/execution-control.ts";
-import { sharingIn } from "../domain/ports/shared-store.ts";
 import type { Lease, RunNeeds, StoredSignal, StreamHead } from "../domain/ports/store.ts";
 import { DRAIN_MS, type WorkerLimits } from "../domain/queue.ts";
 import type { RunState } from "../domain/run-state.ts";
@@ -77,7 +76,7 @@ export class Engine {
     repeat(HEARTBEAT_MS, () => this.renewLeases());
     repeat(SIGNAL_POLL_MS, () => this.deliverSignals());
     repeat(SIGNAL_POLL_MS, () => pollHeads(bus, options.store));
-    const relay = sharingIn(options.store)?.relay;
+    const relay = options.store.sharing?.relay;
     if (relay) {
       bus.relayTo(relay);
       repeat(SIGNAL_POLL_MS, () => relay.listen(bus.watched().length > 0 ? bus.hear : undefined));

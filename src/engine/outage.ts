@@ -1,5 +1,4 @@
 import { messageOf } from "../domain/errors.ts";
-import { sharingIn } from "../domain/ports/shared-store.ts";
 import type { Store } from "../domain/ports/store.ts";
 import type { Clock } from "../domain/ports/system.ts";
 import type { EventBus } from "./bus.ts";
@@ -27,7 +26,7 @@ export async function outlastOutage<T>(
   runId: string,
   attempt: Attempt<T>,
 ): Promise<T> {
-  const sharing = sharingIn(store);
+  const { sharing } = store;
   for (let waitedMs = 0; ; waitedMs += STORE_RETRY_MS) {
     const before = sharing?.lastFailure();
     const result = await attempt.run();

@@ -54,7 +54,7 @@ export async function openDialect(home: string, databaseUrl?: string): Promise<D
   }
 }
 
-export async function openStore(home: string, databaseUrl?: string): Promise<Store & Pick<Dialect, "sharing">> {
+export async function openStore(home: string, databaseUrl?: string): Promise<Store> {
   const dialect = await openDialect(home, databaseUrl);
   const commitTimes = new Histogram();
   const transactions = new WeakMap<Database, Transaction>();

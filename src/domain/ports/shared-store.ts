@@ -1,6 +1,5 @@
 import type { ReeveError } from "../errors.ts";
 import type { LiveNote } from "../events.ts";
-import type { Store } from "./store.ts";
 
 export type HearNote = (stream: string, note: LiveNote) => void;
 
@@ -16,8 +15,4 @@ export interface Sharing {
   relay: TextRelay;
   /** The latest error that was the database's own fault. Each is a new object. */
   lastFailure(): ReeveError | undefined;
-}
-
-export function sharingIn(store: Store & { sharing?: Sharing }): Sharing | undefined {
-  return store.sharing;
 }

@@ -17,6 +17,7 @@ import type { OperationsReads, OperationsStore, Snapshot } from "./operations-st
 import type { PolicyReads, PolicyStore } from "./policies-store.ts";
 import type { RequestReads, RequestStore } from "./requests-store.ts";
 import type { SearchReads, SearchStore } from "./search-store.ts";
+import type { Sharing } from "./shared-store.ts";
 import type { ToolReads, ToolStore } from "./tools-store.ts";
 
 export interface Scope {
@@ -199,6 +200,7 @@ export interface Store {
   readonly concurrent: boolean;
   /** Without one, workers sweep `unattendedRuns`. */
   readonly queue?: RunQueue;
+  readonly sharing?: Sharing;
   /** `work` may be run again after it has been rolled back, so it must change nothing but the store. */
   transaction<T>(work: (tx: Transaction) => Promise<T>, options: CommitOptions): Promise<T>;
   readonly commitTimes: Histogram;

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { hasPostgres } from "./tests/support/programs.ts";
 
@@ -23,5 +24,11 @@ const postgres = {
 } as const;
 
 export default defineConfig({
-  test: { testTimeout: 60_000, hookTimeout: 60_000, projects: hasPostgres ? [all, postgres] : [all] },
+  // Many tests wait for a lease or a process, so even two cores gain from a second worker.
+  test: {
+    maxWorkers: Math.max(2, availableParallelism() - 1),
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    projects: hasPostgres ? [all, postgres] : [all],
+  },
 });

@@ -4,7 +4,6 @@ import {
   authenticateSession,
   authenticateToken,
   bootstrapOwner,
-  currentPrincipal,
   describeCode,
   endSession,
   redeemCode,
@@ -82,22 +81,22 @@ test("a token neither exceeds nor outlives what it was made with", async () => {
   await member.tokens.revoke({ id: parent.id });
   expect(await authenticateToken(services, child.token)).toBeUndefined();
   expect(await authenticateSession(services, session.sessionSecret)).toBeUndefined();
-  expect(await currentPrincipal(services, asAgent(narrow.principal))).toBeUndefined();
+  expect(await authenticateToken(services, parent.token)).toBeUndefined();
 
   const brief = await member.tokens.create({ name: "agent", days: 1 });
   expect((await withToken(brief)).principal.scopes).toEqual(["read", "work"]);
   await host.members.update({ id: "member", role: "viewer" });
   expect((await withToken(brief)).principal.scopes).toEqual(["read"]);
-  expect(await currentPrincipal(services, member.principal)).toMatchObject({ role: "viewer", scopes: ["read"] });
+  expect(await authenticateSession(services, member.sessionSecret)).toMatchObject({ role: "viewer", scopes: ["read"] });
   passDays(1);
   expect(await authenticateToken(services, brief.token)).toBeUndefined();
 });
 
 test("an agent is on the host only when it runs there, and stays an agent when it is read again", async () => {
   const { services, host, signIn } = await openTeam();
-  const agent = asAgent((await signIn((await host.account.link()).code)).principal);
+  const { sessionSecret } = await signIn((await host.account.link()).code);
   const expected = { scopes: ["read", "work"], trust: "untrusted", onHost: false };
-  expect(await currentPrincipal(services, agent)).toMatchObject(expected);
+  expect(asAgent(await authenticateSession(services, sessionSecret))).toMatchObject(expected);
   expect(asAgent(services.localPrincipal)).toMatchObject({ ...expected, onHost: true });
 });
 

@@ -9,7 +9,6 @@ import {
   PROOF,
   type Proven,
   principalOf,
-  proofOf,
   SESSION_DAYS,
 } from "../../domain/identity.ts";
 import { sha256 } from "../../domain/json.ts";
@@ -56,21 +55,6 @@ function isLocal({ trust, onHost }: Principal): boolean {
 export function asAgent(principal: Principal): Principal {
   const scopes = principal.scopes.filter((scope) => AGENT_SCOPES.includes(scope));
   return { ...principal, scopes, trust: "untrusted", onHost: isLocal(principal) };
-}
-
-/** The principal as it stands now, and never more than it was. Undefined once its person or its secret is gone. */
-export async function currentPrincipal(
-  { store, clock }: Services,
-  principal: Principal,
-): Promise<Principal | undefined> {
-  if (isLocal(principal)) return principal;
-  const proof = proofOf(principal);
-  const member = proof
-    ? (await findLive(store.read, proof.hash, clock.now()))?.member
-    : await store.read.identity.member(principal.orgId, principal.id);
-  if (!member || member.removed || member.orgId !== principal.orgId) return undefined;
-  const now = principalOf(member, principal);
-  return { ...principal, ...now, trust: principal.trust, onHost: principal.onHost && now.onHost };
 }
 
 /** A new value replaces the one before, and each start renews it. */

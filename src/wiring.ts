@@ -1,7 +1,9 @@
 import { resolve } from "node:path";
+import { createOutsideAgents } from "./adapters/acp/index.ts";
 import { createBackupFiles } from "./adapters/backup/index.ts";
 import { createEmbeddings } from "./adapters/embeddings/index.ts";
 import { textFiles } from "./adapters/files/index.ts";
+import { createGitHub } from "./adapters/github/index.ts";
 import { createMcp } from "./adapters/mcp/index.ts";
 import { defaultModelName, type ProviderSettings, resolveEndpoint } from "./adapters/models/index.ts";
 import { switchableModels } from "./adapters/models/switchable.ts";
@@ -12,7 +14,9 @@ import { createSetup, readSavedKeys, withTourModel } from "./adapters/settings/s
 import { createSigner } from "./adapters/signing/index.ts";
 import { openStore, passwordsIn } from "./adapters/store/index.ts";
 import { gitVersion, localUser, randomId, systemClock } from "./adapters/system/index.ts";
+import { createTelemetry } from "./adapters/telemetry/index.ts";
 import { builtinTools } from "./adapters/tools/index.ts";
+import { createWebhookSender } from "./adapters/webhooks/index.ts";
 import { createDelivery, createWorkspaces } from "./adapters/workspace/index.ts";
 import { messageOf, ReeveError } from "./domain/errors.ts";
 import { PROVIDERS } from "./domain/ports/setup.ts";
@@ -25,7 +29,9 @@ import { clientFor } from "./services/catalogue.ts";
 import type { Ports } from "./services/context.ts";
 import { storePublisher } from "./services/dispatch.ts";
 import type { Instance, Reeve, ReeveOptions } from "./services/instance.ts";
+import { startObservers } from "./services/observers.ts";
 import { explainingPruned } from "./services/pruned-blobs.ts";
+import { serveTimers } from "./services/timers.ts";
 
 /** REEVE_MODEL_URL and REEVE_MODEL_KEY belong to the provider of the user's own model, and go to no other. */
 function providersOf(
@@ -78,6 +84,10 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
   const setup = createSetup({ installation, savedKeys, chosen, switchTo: models.switchTo });
   const mcp = createMcp(installation);
   const embeddings = createEmbeddings(installation, (name) => resolveEndpoint(name, env, providers));
+  const github = createGitHub(installation);
+  const outsideAgents = createOutsideAgents(installation, sandbox);
+  const webhookSender = createWebhookSender(installation);
+  const telemetry = createTelemetry(installation);
   let parents: string[] | undefined;
   return {
     store,
@@ -95,6 +105,10 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
     user,
     mcp,
     embeddings,
+    telemetry,
+    webhookSender,
+    outsideAgents,
+    github,
     policy: createPolicy(installation),
     signer: createSigner(installation),
     backups: createBackupFiles(installation),
@@ -109,7 +123,8 @@ export async function openPorts(options: ReeveOptions): Promise<Ports & { close(
     enclosingRuns: () => (parents ??= enclosingRuns(env)),
     report: options.onError ?? ((error) => process.emitWarning(messageOf(error), "Reeve")),
     async close() {
-      await Promise.all([models.close(), mcp.close(), embeddings.close()]);
+      const opened = [models, mcp, embeddings, github, outsideAgents, webhookSender, telemetry];
+      await Promise.all(opened.map((port) => port.close()));
       await store.close();
     },
   };
@@ -121,8 +136,15 @@ export async function startInstance(
 ): Promise<Instance> {
   try {
     const services = assemble(ports, options);
+    const stopObservers = startObservers(services);
+    const stopTimers = options.takeUpRuns === false ? undefined : serveTimers(services);
+    const close = async (): Promise<void> => {
+      await stopTimers?.();
+      await services.engine.close();
+      await stopObservers();
+    };
     let closed: Promise<void> | undefined;
-    return { services, close: () => (closed ??= services.engine.close().finally(ports.close)) };
+    return { services, close: () => (closed ??= close().finally(ports.close)) };
   } catch (error) {
     await ports.close();
     throw error;

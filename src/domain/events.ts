@@ -3,10 +3,11 @@ import type { Assignment, HandoffResult } from "./assignment.ts";
 import type { Budget } from "./budget.ts";
 import type { Decision, Grounds, InboxRequest } from "./inbox.ts";
 import type { Json } from "./json.ts";
+import type { OutputEvent } from "./output.ts";
 import type { Task } from "./plan.ts";
 import type { ModelErrorKind, ModelReply, ReplyPart } from "./ports/model.ts";
 import type { Access, Effect, Permit } from "./ports/tool.ts";
-import type { ChangeSet, CopyRecord, FileChange } from "./ports/workspace.ts";
+import type { ChangeSet, CopyRecord } from "./ports/workspace.ts";
 import type { ResolvedRequest, RunPlan, RunSettings } from "./request.ts";
 import type { Label, Trust } from "./trust.ts";
 
@@ -67,11 +68,6 @@ export interface CopySaved {
 export type ScriptPurpose = "setup" | "check" | "baseline";
 
 export type ReplyProblem = "empty" | "cut_off" | "imitated_call" | "refusal";
-
-export type Delivered =
-  | { output: "local_sync"; edits: FileChange[] }
-  | { output: "branch"; branch: string; commit: string }
-  | { output: "patch"; file: string; sha256: string };
 
 /**
  * Everything that can happen to a run. The journal stores these and nothing else, so a change here is a
@@ -160,9 +156,7 @@ export type RunEvent =
   | { type: "run:correct"; by: string; content: string }
   | { type: "changes:capture" }
   | { type: "changes:record"; content: ChangeSet | null }
-  | { type: "output:begin"; action: "apply" | "undo"; by: string; content: FileChange[] }
-  | { type: "output:apply"; by: string; content: Delivered }
-  | { type: "output:undo"; by: string }
+  | OutputEvent
   | { type: "copy:remove" };
 
 export type EventType = RunEvent["type"];

@@ -1,8 +1,9 @@
 import type { Usage } from "./budget.ts";
-import type { Delivered, Failure } from "./events.ts";
+import type { Failure } from "./events.ts";
 import type { RunStatus } from "./execution-control.ts";
 import type { Decision, Vote } from "./inbox.ts";
 import type { Json } from "./json.ts";
+import type { Delivered } from "./output.ts";
 import type { Grant } from "./plan.ts";
 import type { FileChange, Source } from "./ports/workspace.ts";
 import type { Digests } from "./receipt-digests.ts";

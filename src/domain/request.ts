@@ -1,13 +1,12 @@
 import type { Budget } from "./budget.ts";
 import type { Priority } from "./items.ts";
+import type { Output } from "./output.ts";
 import type { Plan, PlanApproval } from "./plan.ts";
 import type { Source, WorkspaceSettings } from "./ports/workspace.ts";
 import type { Label, Trust } from "./trust.ts";
 
 export const MODES = ["isolated", "direct"] as const;
-export const OUTPUTS = ["local_sync", "branch", "patch"] as const;
 export type Mode = (typeof MODES)[number];
-export type Output = (typeof OUTPUTS)[number];
 export type Intent = "execute" | "plan_only";
 export type Surface = "cli" | "library" | "rest" | "mcp" | "chat";
 

@@ -1,11 +1,16 @@
 import { z } from "zod";
 import { type Budget, budgetSchema } from "./budget.ts";
+import { githubKeys } from "./github.ts";
 import { type Server, type ServerProblem, type ServerSummary, serverConfigSchema } from "./mcp.ts";
+import { OUTPUTS, type Output } from "./output.ts";
+import { outsideAgentKeys } from "./outside-agents.ts";
 import { section } from "./parse.ts";
 import type { Setup } from "./plan.ts";
 import { policyConfigSchema } from "./policy.ts";
 import type { WorkspaceSettings } from "./ports/workspace.ts";
-import { type Concurrency, OUTPUTS, type Output } from "./request.ts";
+import type { Concurrency } from "./request.ts";
+import { telemetryKeys } from "./telemetry.ts";
+import { webhookKeys } from "./webhooks.ts";
 
 const names = z.array(z.string().trim().min(1));
 const count = z.int().min(1).max(10_000).optional();
@@ -75,6 +80,10 @@ export const userConfigSchema = section({
     enabled: z.boolean().optional().describe("The promises do not depend on it."),
     model: z.string().optional().describe("A model that gives a second opinion on messages and high-risk calls."),
   }).optional(),
+  ...githubKeys,
+  ...outsideAgentKeys,
+  ...telemetryKeys,
+  ...webhookKeys,
   trustedKeys: names.optional().describe("Fingerprints of other installations whose receipts `reeve verify` accepts."),
   retention: section({
     days: z.int().min(1).max(36_500).optional().describe("Prune the content of runs that ended this long ago."),

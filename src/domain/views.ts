@@ -2,13 +2,14 @@ import type { Role } from "./agents.ts";
 import type { Assignment, HandoffResult } from "./assignment.ts";
 import type { Adherence } from "./behaviors.ts";
 import type { Budget, Usage } from "./budget.ts";
-import type { Delivered, Failure, Phase } from "./events.ts";
+import type { Failure, Phase } from "./events.ts";
 import type { RunAction, RunStatus } from "./execution-control.ts";
 import type { Approvals, InboxRequest } from "./inbox.ts";
 import type { Json } from "./json.ts";
+import type { Delivered, Output } from "./output.ts";
 import type { Grant, Plan, PlanApproval, PlanLinks, PlanStatus, PlanVersion } from "./plan.ts";
 import type { Source } from "./ports/workspace.ts";
-import type { Intent, Mode, Output, Surface } from "./request.ts";
+import type { Intent, Mode, Surface } from "./request.ts";
 import type { TaskStatus } from "./run-state.ts";
 import type { Trust } from "./trust.ts";
 

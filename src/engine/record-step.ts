@@ -4,6 +4,7 @@ import type { RunState } from "../domain/run-state.ts";
 import type { EventBus } from "./bus.ts";
 import type { Committer } from "./committer.ts";
 import { type Stamped, seal } from "./journal.ts";
+import { notePublicEvents } from "./outbox.ts";
 import { summarize } from "./summary.ts";
 
 export interface Step {
@@ -36,7 +37,10 @@ export function recordStep(
   { events, signalIds = [], updateSummary, release }: Step,
 ): () => Promise<StreamHead | undefined> {
   const { records, head } = seal(from, events);
-  const summary = updateSummary ? summarize(run, release || run.halt ? undefined : "running") : undefined;
+  const summary =
+    updateSummary || events.some(({ event }) => event.type === "inbox:open")
+      ? summarize(run, release || run.halt ? undefined : "running")
+      : undefined;
   const flush = (release !== undefined && events.length > 0) || events.some((stamped) => mustFlush(stamped, run));
 
   const write = async (tx: Transaction): Promise<boolean> => {
@@ -54,6 +58,7 @@ export function recordStep(
     }
     if (signalIds.length > 0) await tx.removeSignals(signalIds);
     if (summary) await tx.updateRun(summary);
+    if (summary) await notePublicEvents(tx, summary, events);
     if (release) await tx.releaseRun(run.id, release.moreToDo);
     return true;
   };

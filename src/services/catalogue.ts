@@ -3,8 +3,10 @@ import type { PlanView, RunView } from "../domain/views.ts";
 import { type Action, invoke } from "./actions/action.ts";
 import { agentActions, initActions } from "./actions/agents.ts";
 import { auditActions, receiptActions, verifyActions } from "./actions/audit.ts";
+import { backlogActions } from "./actions/backlog.ts";
 import { behaviorActions } from "./actions/behaviors.ts";
 import { attachmentActions, chatActions } from "./actions/chat.ts";
+import { githubActions } from "./actions/github.ts";
 import { guardianActions } from "./actions/guardian.ts";
 import { inboxActions } from "./actions/inbox.ts";
 import { itemActions, projectActions } from "./actions/items.ts";
@@ -13,11 +15,13 @@ import { operationActions } from "./actions/operations.ts";
 import { planActions } from "./actions/plans.ts";
 import { policyActions } from "./actions/policy.ts";
 import { runActions } from "./actions/runs.ts";
+import { scheduleActions, triggerActions } from "./actions/schedules.ts";
 import { setupActions } from "./actions/setup.ts";
 import { systemActions } from "./actions/system.ts";
 import { accountActions, inviteActions, memberActions, orgActions, tokenActions } from "./actions/team.ts";
 import { toolActions } from "./actions/tools.ts";
 import { usageActions } from "./actions/usage.ts";
+import { webhookActions } from "./actions/webhooks.ts";
 import { workItemEndpoint } from "./actions/work-item-endpoint.ts";
 import type { Context } from "./context.ts";
 
@@ -32,7 +36,7 @@ const catalogue = {
   memory: memoryActions,
   behaviors: behaviorActions,
   agents: agentActions,
-  items: { ...itemActions, ...workItemEndpoint },
+  items: { ...itemActions, ...workItemEndpoint, ...backlogActions },
   projects: projectActions,
   account: accountActions,
   orgs: orgActions,
@@ -41,6 +45,10 @@ const catalogue = {
   tokens: tokenActions,
   chat: chatActions,
   attachments: attachmentActions,
+  schedules: scheduleActions,
+  triggers: triggerActions,
+  webhooks: webhookActions,
+  github: githubActions,
   usage: usageActions,
   setup: setupActions,
   system: { ...systemActions, ...verifyActions, ...initActions, ...operationActions },

@@ -6,8 +6,7 @@ import type { EventOf } from "../domain/events.ts";
 import { fingerprint } from "../domain/json.ts";
 import type { PlanArtifact } from "../domain/plan.ts";
 import type { Scope, StoreReads, StreamHead, Transaction } from "../domain/ports/store.ts";
-import type { Source } from "../domain/ports/workspace.ts";
-import type { ExecutionRequest, Output, RunPlan } from "../domain/request.ts";
+import type { ExecutionRequest, RunPlan } from "../domain/request.ts";
 import type { RunState } from "../domain/run-state.ts";
 import type { Settings } from "../domain/settings.ts";
 import type { Toolbox } from "../domain/toolbox.ts";
@@ -19,6 +18,7 @@ import { usableAgents } from "./agents/usable.ts";
 import type { Services } from "./context.ts";
 import { dispatchOf } from "./dispatch.ts";
 import { loadItemForRun, noteRunOnItem } from "./items/runs.ts";
+import { resolveOutput } from "./output-choice.ts";
 import { latestVersion, loadPlan, recordPlanEvents, requireOpen } from "./plan-store.ts";
 import { evaluatePolicy } from "./policy.ts";
 import { ensureProject, type Project } from "./project.ts";
@@ -206,13 +206,6 @@ async function standingRules(
     throw new ReeveError("denied", `Policy wants an approved plan for this start: ${rules.join("; ")}`);
   }
   return rules;
-}
-
-export function resolveOutput(asked: Output | undefined, { kind }: Source): Output {
-  const output = asked ?? (kind === "remote" ? "patch" : "local_sync");
-  if (output === "patch" || kind === "git" || (kind === "folder" && output === "local_sync")) return output;
-  const source = kind === "remote" ? "a remote source, which gives a patch" : "a folder that is not a git repository";
-  throw new ReeveError("invalid", `The output "${output}" does not fit ${source}.`);
 }
 
 /** Returns the new stream's head, or the id of a run that the same key has made meanwhile. */

@@ -1,8 +1,7 @@
 import { ReeveError } from "../domain/errors.ts";
-import type { Delivered } from "../domain/events.ts";
 import { sha256 } from "../domain/json.ts";
+import type { Delivered, Output } from "../domain/output.ts";
 import type { ChangeSet, FileChange } from "../domain/ports/workspace.ts";
-import type { Output } from "../domain/request.ts";
 import type { RunState } from "../domain/run-state.ts";
 import { oneLine } from "../domain/text.ts";
 import type { DiffView, RunView } from "../domain/views.ts";
@@ -12,8 +11,8 @@ import { summarize } from "../engine/summary.ts";
 import { changeIsGranted, describeChange } from "../policy/changes.ts";
 import type { Context } from "./context.ts";
 import { changesOf } from "./copies.ts";
-import { resolveOutput } from "./gateway.ts";
 import { noteDelivery } from "./learning.ts";
+import { resolveOutput } from "./output-choice.ts";
 import { requireAction } from "./run-control.ts";
 import { checksOf, requireRun, viewOf } from "./run-view.ts";
 

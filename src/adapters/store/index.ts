@@ -19,7 +19,10 @@ import { notingPuts } from "./retention.ts";
 import { searchStore } from "./search.ts";
 import { withSnapshot } from "./snapshot.ts";
 import { openSqlite } from "./sqlite.ts";
+import { timerStore } from "./timers.ts";
 import { toolStore } from "./tools.ts";
+import { triggerStore } from "./triggers.ts";
+import { webhookStore } from "./webhooks.ts";
 import { writes } from "./writes.ts";
 
 function readsAndFeatures(db: Database, dialect: Dialect): Omit<Transaction, keyof RunWrites> {
@@ -36,6 +39,9 @@ function readsAndFeatures(db: Database, dialect: Dialect): Omit<Transaction, key
     chat: chatStore(db, dialect),
     requests: requestStore(db, dialect),
     identity: identityStore(db, dialect),
+    triggers: triggerStore(db, dialect),
+    webhooks: webhookStore(db, dialect),
+    timers: timerStore(db, dialect),
     operations: operationsStore(db, dialect),
   };
 }

@@ -13,7 +13,10 @@ import { createPolicyTables } from "./policies.ts";
 import { createRequestTables } from "./requests.ts";
 import { createRetentionTables } from "./retention.ts";
 import { createSearchTables } from "./search.ts";
+import { createTimerTables } from "./timers.ts";
 import { createToolTables } from "./tools.ts";
+import { createTriggerTables } from "./triggers.ts";
+import { createWebhookTables } from "./webhooks.ts";
 
 type Migration = (db: Database, dialect: Dialect) => Promise<void>;
 
@@ -115,6 +118,9 @@ const MIGRATIONS: readonly Migration[] = [
     await createChatTables(db, dialect);
     await createRequestTables(db, dialect);
     await createIdentityTables(db, dialect);
+    await createTriggerTables(db);
+    await createWebhookTables(db);
+    await createTimerTables(db);
     await createRetentionTables(db);
   },
 ];

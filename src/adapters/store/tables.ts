@@ -14,7 +14,10 @@ import type { PolicyTables } from "./policies.ts";
 import type { RequestTables } from "./requests.ts";
 import type { RetentionTables } from "./retention.ts";
 import type { SearchTables } from "./search.ts";
+import type { TimerTables } from "./timers.ts";
 import type { ToolTables } from "./tools.ts";
+import type { TriggerTables } from "./triggers.ts";
+import type { WebhookTables } from "./webhooks.ts";
 
 export interface Scoped {
   org_id: string;
@@ -70,6 +73,9 @@ interface JournalTables {
 
 /** Each other feature declares its tables beside its queries. */
 export type Tables = JournalTables &
+  TriggerTables &
+  WebhookTables &
+  TimerTables &
   ChatTables &
   RequestTables &
   RetentionTables &

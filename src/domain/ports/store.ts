@@ -18,7 +18,10 @@ import type { PolicyReads, PolicyStore } from "./policies-store.ts";
 import type { RequestReads, RequestStore } from "./requests-store.ts";
 import type { SearchReads, SearchStore } from "./search-store.ts";
 import type { Sharing } from "./shared-store.ts";
+import type { TimerReads, TimerStore } from "./timers-store.ts";
 import type { ToolReads, ToolStore } from "./tools-store.ts";
+import type { TriggerReads, TriggerStore } from "./triggers-store.ts";
+import type { WebhookReads, WebhookStore } from "./webhooks-store.ts";
 
 export interface Scope {
   orgId: string;
@@ -150,6 +153,9 @@ export interface StoreReads extends RunReads {
   chat: ChatReads;
   requests: RequestReads;
   identity: IdentityReads;
+  triggers: TriggerReads;
+  webhooks: WebhookReads;
+  timers: TimerReads;
   operations: OperationsReads;
 }
 
@@ -165,6 +171,9 @@ export interface Transaction extends RunReads, RunWrites {
   chat: ChatStore;
   requests: RequestStore;
   identity: IdentityStore;
+  triggers: TriggerStore;
+  webhooks: WebhookStore;
+  timers: TimerStore;
   operations: OperationsStore;
 }
 

@@ -7,13 +7,16 @@ import { follow } from "./follow.ts";
 import { carryOn, showWarnings } from "./main-job.ts";
 import { agentPresenters, initPresenters } from "./presenters/agents.ts";
 import { auditPresenters, receiptPresenters, verifyPresenters } from "./presenters/audit.ts";
+import { backlogPresenters } from "./presenters/backlog.ts";
 import { behaviorPresenters } from "./presenters/behaviors.ts";
 import { attachmentPresenters, chatPresenters } from "./presenters/chat.ts";
+import { githubPresenters } from "./presenters/github.ts";
 import { itemPresenters, projectPresenters } from "./presenters/items.ts";
 import { memoryPresenters } from "./presenters/memory.ts";
 import { operationPresenters } from "./presenters/operations.ts";
 import { policyPresenters } from "./presenters/policy.ts";
 import { type Input, type Presenter, type Presenters, printed } from "./presenters/presenter.ts";
+import { schedulePresenters, triggerPresenters } from "./presenters/schedules.ts";
 import { setupPresenters } from "./presenters/setup.ts";
 import {
   accountPresenters,
@@ -24,6 +27,7 @@ import {
 } from "./presenters/team.ts";
 import { toolPresenters } from "./presenters/tools.ts";
 import { usagePresenters } from "./presenters/usage.ts";
+import { webhookPresenters } from "./presenters/webhooks.ts";
 import { renderDiff } from "./render/diff.ts";
 import { renderEntry } from "./render/inbox.ts";
 import {
@@ -134,7 +138,7 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
   memory: memoryPresenters,
   behaviors: behaviorPresenters,
   agents: agentPresenters,
-  items: { ...itemPresenters, execute: compactlyFollowed },
+  items: { ...itemPresenters, ...backlogPresenters, execute: compactlyFollowed },
   projects: projectPresenters,
   guardian: {
     assess: printed(({ safe: isSafe, riskScore, threats }) =>
@@ -151,6 +155,10 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
   tokens: tokenPresenters,
   chat: chatPresenters,
   attachments: attachmentPresenters,
+  schedules: schedulePresenters,
+  triggers: triggerPresenters,
+  webhooks: webhookPresenters,
+  github: githubPresenters,
   usage: usagePresenters,
   setup: setupPresenters,
   system: {

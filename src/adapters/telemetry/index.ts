@@ -1,0 +1,6 @@
+import type { Telemetry } from "../../domain/ports/telemetry.ts";
+import type { Installation } from "../../domain/settings.ts";
+
+export function createTelemetry(_installation: Installation): Telemetry {
+  return { close: async () => {} };
+}

@@ -1,0 +1,2 @@
+/** Keys of the user's config. */
+export const outsideAgentKeys = {};

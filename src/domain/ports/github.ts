@@ -1,0 +1,3 @@
+export interface GitHub {
+  close(): Promise<void>;
+}

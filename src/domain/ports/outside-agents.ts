@@ -1,0 +1,3 @@
+export interface OutsideAgents {
+  close(): Promise<void>;
+}

@@ -1,0 +1,3 @@
+export interface Telemetry {
+  close(): Promise<void>;
+}

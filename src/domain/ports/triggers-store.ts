@@ -1,0 +1,3 @@
+export type TriggerReads = object;
+
+export type TriggerStore = TriggerReads;

@@ -1,0 +1,3 @@
+export type WebhookReads = object;
+
+export type WebhookStore = WebhookReads;

@@ -1,0 +1,3 @@
+export interface WebhookSender {
+  close(): Promise<void>;
+}

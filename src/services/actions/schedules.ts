@@ -1,0 +1,2 @@
+export const scheduleActions = {};
+export const triggerActions = {};

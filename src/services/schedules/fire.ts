@@ -1,0 +1,4 @@
+import type { Timer } from "../../domain/ports/timers-store.ts";
+import type { Services } from "../context.ts";
+
+export async function fireSchedule(_services: Services, _timer: Timer): Promise<void> {}

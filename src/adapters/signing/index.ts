@@ -5,7 +5,7 @@ import type { Anchor, Signer, SigningKey } from "../../domain/ports/signing.ts";
 import type { Installation } from "../../domain/settings.ts";
 import { keyOf, newPem, readKey, verifySignature, writeKey } from "./key.ts";
 import { readLines, writeNew } from "./lines.ts";
-import { isSealed, seal, unseal } from "./seal.ts";
+import { isSealed, seal, stretched, unseal } from "./seal.ts";
 
 const WHOLE_ANCHOR = /^\["[ -~]*",\d+,"[0-9a-f]{64}"\]$/;
 
@@ -49,16 +49,16 @@ export function createSigner({ home, env, workingFolder }: Installation): Signer
     },
 
     hasSecret: Boolean(secret),
-    sealKey: () => seal(secret, ownPem() ?? newPem()),
+    sealKey: () => seal(stretched(secret), ownPem() ?? newPem()),
     unsealKey(sealed) {
-      const pem = unseal(secret, sealed);
+      const pem = unseal(stretched(secret), sealed);
       return pem === undefined ? undefined : keyOf(pem);
     },
     exportKey() {
       const pem = ownPem();
-      return pem && secret ? seal(secret, pem) : pem;
+      return pem && secret ? seal(stretched(secret), pem) : pem;
     },
-    importKey: (exported) => importKey(keyFile, isSealed(exported) ? unseal(secret, exported) : exported),
+    importKey: (exported) => importKey(keyFile, isSealed(exported) ? unseal(stretched(secret), exported) : exported),
     verify: verifySignature,
 
     addAnchors(anchors) {

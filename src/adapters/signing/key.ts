@@ -1,4 +1,12 @@
-import { createPrivateKey, createPublicKey, generateKeyPairSync, randomUUID, sign, verify } from "node:crypto";
+import {
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  hkdfSync,
+  randomUUID,
+  sign,
+  verify,
+} from "node:crypto";
 import {
   closeSync,
   existsSync,
@@ -13,6 +21,7 @@ import {
 import { dirname } from "node:path";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { SigningKey } from "../../domain/ports/signing.ts";
+import { seal, unseal } from "./seal.ts";
 
 export function newPem(): string {
   return generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }).toString();
@@ -21,10 +30,14 @@ export function newPem(): string {
 export function keyOf(pem: string): SigningKey {
   const privateKey = createPrivateKey(pem);
   if (privateKey.asymmetricKeyType !== "ed25519") throw new Error("it is not an Ed25519 key");
-  const { x = "" } = createPublicKey(privateKey).export({ format: "jwk" });
+  const { x = "", d = "" } = privateKey.export({ format: "jwk" });
+  const derived = (salt: Buffer): Buffer =>
+    Buffer.from(hkdfSync("sha256", Buffer.from(d, "base64url"), salt, "reeve-secrets/1", 32));
   return {
     publicKey: Buffer.from(x, "base64url").toString("hex"),
     sign: (message) => sign(null, Buffer.from(message), privateKey).toString("hex"),
+    seal: (text) => seal(derived, text),
+    unseal: (sealed) => unseal(derived, sealed),
   };
 }
 

@@ -5,7 +5,10 @@ const FORMAT = "reeve-sealed/1";
 const MIN_SECRET_CHARS = 32;
 const TAG = { authTagLength: 16 };
 
-function cipherKey(secret: string | undefined, salt: Buffer): Buffer {
+/** Gives the 32 bytes to encrypt with. */
+type CipherKey = (salt: Buffer) => Buffer;
+
+export function stretched(secret: string | undefined): CipherKey {
   if (!secret)
     throw new ReeveError("invalid", "The signing key is sealed. Set REEVE_SECRET to what it was sealed with.");
   if (secret.length < MIN_SECRET_CHARS) {
@@ -14,7 +17,7 @@ function cipherKey(secret: string | undefined, salt: Buffer): Buffer {
       `REEVE_SECRET needs at least ${MIN_SECRET_CHARS} characters. Make one with \`openssl rand -hex 32\`, and give every machine the same.`,
     );
   }
-  return scryptSync(secret, salt, 32);
+  return (salt) => scryptSync(secret, salt, 32);
 }
 
 export function isSealed(text: string): boolean {
@@ -22,17 +25,17 @@ export function isSealed(text: string): boolean {
 }
 
 /** Authenticated, so that whoever lacks the secret can neither read a key nor plant their own. */
-export function seal(secret: string | undefined, text: string): string {
+export function seal(cipherKey: CipherKey, text: string): string {
   const [salt, nonce] = [randomBytes(16), randomBytes(12)];
-  const cipher = createCipheriv("aes-256-gcm", cipherKey(secret, salt), nonce, TAG);
+  const cipher = createCipheriv("aes-256-gcm", cipherKey(salt), nonce, TAG);
   const body = Buffer.concat([cipher.update(text), cipher.final()]);
   return [FORMAT, ...[salt, nonce, cipher.getAuthTag(), body].map((part) => part.toString("base64url"))].join(".");
 }
 
 /** Undefined if it was sealed with another secret, or has been altered. */
-export function unseal(secret: string | undefined, sealed: string): string | undefined {
+export function unseal(cipherKey: CipherKey, sealed: string): string | undefined {
   const part = (at: number): Buffer => Buffer.from(sealed.split(".")[at] ?? "", "base64url");
-  const key = cipherKey(secret, part(1));
+  const key = cipherKey(part(1));
   try {
     const decipher = createDecipheriv("aes-256-gcm", key, part(2), TAG).setAuthTag(part(3));
     return Buffer.concat([decipher.update(part(4)), decipher.final()]).toString();

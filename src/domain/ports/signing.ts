@@ -2,6 +2,10 @@
 export interface SigningKey {
   publicKey: string;
   sign(message: string): string;
+  /** Encrypts under a key derived from this one, so that the text can be opened wherever this key can sign. */
+  seal(text: string): string;
+  /** Undefined if another key sealed it, or it has been altered. */
+  unseal(sealed: string): string | undefined;
 }
 
 /** That a stream once held this record, noted outside the database. */

@@ -1,12 +1,4 @@
-import {
-  createPrivateKey,
-  createPublicKey,
-  generateKeyPairSync,
-  hkdfSync,
-  randomUUID,
-  sign,
-  verify,
-} from "node:crypto";
+import { createPrivateKey, generateKeyPairSync, hkdfSync, randomUUID, sign, verify } from "node:crypto";
 import {
   closeSync,
   existsSync,

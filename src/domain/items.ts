@@ -15,6 +15,8 @@ export type Verdict = (typeof VERDICTS)[number];
 
 export const MAX_TITLE_CHARS = 200;
 export const MAX_DESCRIPTION_CHARS = 50_000;
+export const MAX_LABELS = 20;
+export const MAX_LABEL_CHARS = 50;
 /** Of one item's blockers, and of its successors. */
 export const MAX_DEPENDENCIES = 200;
 export const MAX_HANDOFF_DEPTH = 5;
@@ -75,6 +77,8 @@ export interface WorkItem {
   label: Label;
   /** The handoff that made it. */
   origin?: HandoffLink;
+  /** Where it was imported from. */
+  external?: { id: string; url?: string };
   /** The last that a run told it, so that hearing the same again undoes nobody's move. */
   progress?: { runId: string; what: RunProgress };
   version: number;
@@ -88,7 +92,22 @@ export interface ItemComment {
   text: string;
   label: Label;
   by: string;
+  /** Who wrote an imported comment, as its source says. `by` is who imported it. */
+  author?: string;
   at: number;
+}
+
+/** The fields that an import sets whole. */
+export const IMPORTED_FIELDS = ["title", "description", "status", "priority", "assignee", "board"] as const;
+export type ImportedField = (typeof IMPORTED_FIELDS)[number];
+
+/** What a row said when it was last imported, which tells a change at the source from an edit made here. */
+export interface ImportRecord {
+  externalId: string;
+  itemId: string;
+  digests: Record<ImportedField, string>;
+  labels: string[];
+  blockers: string[];
 }
 
 export type ItemChanges = Partial<
@@ -97,8 +116,13 @@ export type ItemChanges = Partial<
 
 /** An item's journal. `by` is a person, or the run or blocker that moved it. */
 export type ItemEvent = { by: string; label?: Label } & (
-  | { type: "item:create"; content: ItemChanges; origin?: Pick<HandoffLink, "runId" | "fromItemId" | "verdict"> }
-  | { type: "item:update"; content: ItemChanges }
+  | {
+      type: "item:create";
+      content: ItemChanges;
+      origin?: Pick<HandoffLink, "runId" | "fromItemId" | "verdict">;
+      externalId?: string;
+    }
+  | { type: "item:update"; content: ItemChanges; externalId?: string }
   | { type: "item:move"; from: ItemStatus; to: ItemStatus; board: string; reason?: string }
   | { type: "item:comment"; comment: string; content: string }
   | { type: "item:depend" | "item:undepend"; on: string }

@@ -33,6 +33,7 @@ export interface ItemTables {
   item_terms: { org_id: string; term: string; seq: number };
   item_dependencies: { org_id: string; item_id: string; blocker_id: string };
   item_comments: { seq: Generated<number>; org_id: string; item_id: string; entry: string };
+  item_imports: InProject & { external_id: string; entry: string };
   handoffs: InProject & {
     run_id: string;
     task: string;
@@ -119,6 +120,11 @@ export async function createItemTables(db: Database, dialect: Dialect): Promise<
     .addColumn("term", "text", required)
     .addColumn("seq", "bigint", required)
     .addPrimaryKeyConstraint("item_terms_key", ["org_id", "term", "seq"])
+    .execute();
+  await scoped(db.schema.createTable("item_imports"))
+    .addColumn("external_id", "text", required)
+    .addColumn("entry", "text", required)
+    .addPrimaryKeyConstraint("item_imports_key", ["org_id", "project_id", "external_id"])
     .execute();
   await createLinks(db, dialect);
 }

@@ -1,17 +1,14 @@
 import { sql } from "kysely";
-import { type ItemLink, isReady, type WorkItem } from "../../domain/items.ts";
-import type { ItemRef, ItemStore } from "../../domain/ports/items-store.ts";
+import type { ItemLink, WorkItem } from "../../domain/items.ts";
+import { type ItemRef, type ItemStore, POSITION_GAP } from "../../domain/ports/items-store.ts";
 import type { Database, Dialect } from "./dialect.ts";
+import { bulkItems, rowOf } from "./item-bulk.ts";
 import { ACTIVE_FIRST, itemLists, toItem } from "./item-lists.ts";
-import type { ItemTables } from "./item-tables.ts";
 import { termsOfItem } from "./item-terms.ts";
 import { prepared } from "./prepared.ts";
 import { projectStore } from "./projects.ts";
 
 export { createItemTables, type ItemTables } from "./item-tables.ts";
-
-/** Twenty moves fit between two neighbours before any other item has to shift. */
-const POSITION_GAP = 2 ** 20;
 
 type Term = { orgId: string; term: string; seq: number };
 
@@ -31,15 +28,9 @@ const selectItem = prepared((db, { orgId, id }: { orgId: string; id: string }) =
     .where("id", "=", id),
 );
 
-function rowOf(item: WorkItem): Omit<ItemTables["items"], "seq" | "id" | "org_id" | "project_id"> {
-  const { position, ...entry } = item;
-  const { board, status, priority } = item;
-  return { board, status, position, priority, ready: Number(isReady(item)), entry: JSON.stringify(entry) };
-}
-
 export function itemStore(db: Database, _dialect: Dialect): ItemStore {
-  async function reindex(orgId: string, seq: number, before?: WorkItem, after?: WorkItem): Promise<void> {
-    const stale = before ? termsOfItem(before) : new Set<string>();
+  async function reindex(orgId: string, seq: number, before: WorkItem, after?: WorkItem): Promise<void> {
+    const stale = termsOfItem(before);
     for (const term of after ? termsOfItem(after) : []) {
       if (!stale.delete(term)) await insertTerm(db, { orgId, term, seq });
     }
@@ -89,6 +80,7 @@ export function itemStore(db: Database, _dialect: Dialect): ItemStore {
   return {
     ...projectStore(db),
     ...itemLists(db),
+    ...bulkItems(db),
 
     async get(orgId, id) {
       const [row] = (await selectItem(db, { orgId, id })).rows;
@@ -152,14 +144,16 @@ export function itemStore(db: Database, _dialect: Dialect): ItemStore {
       return rows.map(({ entry }) => JSON.parse(entry));
     },
 
-    async nextNumber(orgId, key) {
+    async nextNumber(orgId, key, count = 1) {
       const { last } = await db
         .insertInto("item_numbers")
-        .values({ org_id: orgId, key, last: 1 })
-        .onConflict((conflict) => conflict.columns(["org_id", "key"]).doUpdateSet({ last: sql`item_numbers.last + 1` }))
+        .values({ org_id: orgId, key, last: count })
+        .onConflict((conflict) =>
+          conflict.columns(["org_id", "key"]).doUpdateSet({ last: sql`item_numbers.last + ${count}` }),
+        )
         .returning("last")
         .executeTakeFirstOrThrow();
-      return last;
+      return last - count + 1;
     },
 
     async makeRoom({ projectId, board, status }, before) {
@@ -179,15 +173,6 @@ export function itemStore(db: Database, _dialect: Dialect): ItemStore {
       return previous + POSITION_GAP;
     },
 
-    async add(item) {
-      const { seq } = await db
-        .insertInto("items")
-        .values({ id: item.id, org_id: item.orgId, project_id: item.projectId, ...rowOf(item) })
-        .returning("seq")
-        .executeTakeFirstOrThrow();
-      await reindex(item.orgId, seq, undefined, item);
-    },
-
     replace: rewrite,
 
     async remove(item) {
@@ -197,17 +182,6 @@ export function itemStore(db: Database, _dialect: Dialect): ItemStore {
       for (const end of ["item_id", "blocker_id"] as const) {
         await db.deleteFrom("item_dependencies").where("org_id", "=", orgId).where(end, "=", id).execute();
       }
-    },
-
-    async addComment({ orgId, id }, comment) {
-      await db
-        .insertInto("item_comments")
-        .values({ org_id: orgId, item_id: id, entry: JSON.stringify(comment) })
-        .execute();
-    },
-
-    async addDependency({ orgId, id }, on) {
-      await db.insertInto("item_dependencies").values({ org_id: orgId, item_id: id, blocker_id: on }).execute();
     },
 
     async removeDependency({ orgId, id }, on) {

@@ -1,4 +1,4 @@
-import type { HandoffRecord, ItemComment, ItemLink, ItemStatus, Priority, WorkItem } from "../items.ts";
+import type { HandoffRecord, ImportRecord, ItemComment, ItemLink, ItemStatus, Priority, WorkItem } from "../items.ts";
 import type { ProjectRecord } from "../projects.ts";
 import type { PlanSummary, RunSummary } from "../views.ts";
 
@@ -61,7 +61,34 @@ export interface ItemLists {
   ): Promise<{ status: ItemStatus; count: number; items: ListedItem[] }[]>;
 }
 
-export interface ItemReads extends ProjectReads, ItemLists {
+export type ProjectRef = Pick<WorkItem, "orgId" | "projectId">;
+
+export interface Dependency {
+  id: string;
+  on: string;
+}
+
+/** For imports and exports, which must not pay a query for each item. */
+export interface BulkItemReads {
+  getAll(project: ProjectRef, ids: readonly string[]): Promise<Map<string, WorkItem>>;
+  /** Each item's, oldest first. */
+  commentsOfAll(project: ProjectRef, ids: readonly string[]): Promise<Map<string, ItemComment[]>>;
+  dependenciesIn(project: ProjectRef): Promise<Dependency[]>;
+  /** By external id. A record outlasts its item, so that what was deleted here stays deleted. */
+  importRecords(project: ProjectRef, externalIds: readonly string[]): Promise<Map<string, ImportRecord>>;
+}
+
+export interface BulkItemStore extends BulkItemReads {
+  addAll(items: readonly WorkItem[]): Promise<void>;
+  addComments(project: ProjectRef, comments: readonly { id: string; comment: ItemComment }[]): Promise<void>;
+  addDependencies(project: ProjectRef, dependencies: readonly Dependency[]): Promise<void>;
+  saveImportRecords(project: ProjectRef, records: readonly ImportRecord[]): Promise<void>;
+}
+
+/** Twenty moves fit between two neighbours before any other item has to shift. */
+export const POSITION_GAP = 2 ** 20;
+
+export interface ItemReads extends ProjectReads, ItemLists, BulkItemReads {
   get(orgId: string, id: string): Promise<WorkItem | undefined>;
   placeOf(orgId: string, id: string): Promise<ItemPlace | undefined>;
   /** The latest ones, oldest first. */
@@ -69,7 +96,7 @@ export interface ItemReads extends ProjectReads, ItemLists {
   blockers(item: ItemRef): Promise<ItemLink[]>;
   successors(item: ItemRef): Promise<ItemLink[]>;
   /** Every dependency that can be reached from the item, through its blockers and theirs. */
-  upstream(item: ItemRef): Promise<{ id: string; on: string }[]>;
+  upstream(item: ItemRef): Promise<Dependency[]>;
   /** An active run first, then the newest. */
   runsOn(item: ItemRef, limit: number): Promise<RunSummary[]>;
   plansOn(item: ItemRef, limit: number): Promise<PlanSummary[]>;
@@ -77,17 +104,14 @@ export interface ItemReads extends ProjectReads, ItemLists {
   handoffsFrom(item: ItemRef, limit: number): Promise<HandoffRecord[]>;
 }
 
-export interface ItemStore extends ItemReads, ProjectStore {
-  /** Counts up for each key, and never gives a number twice. */
-  nextNumber(orgId: string, key: string): Promise<number>;
+export interface ItemStore extends ItemReads, ProjectStore, BulkItemStore {
+  /** Counts up for each key, and never gives a number twice. It returns the first of the `count` that it takes. */
+  nextNumber(orgId: string, key: string, count?: number): Promise<number>;
   /** A free position in the column: just before `before`, else at its end. It may shift the items that follow. */
   makeRoom(column: Column, before?: number): Promise<number>;
-  add(item: WorkItem): Promise<void>;
   replace(before: WorkItem, after: WorkItem): Promise<void>;
   /** With its comments and dependencies. */
   remove(item: WorkItem): Promise<void>;
-  addComment(item: ItemRef, comment: ItemComment): Promise<void>;
-  addDependency(item: ItemRef, on: string): Promise<void>;
   removeDependency(item: ItemRef, on: string): Promise<void>;
   saveHandoff(scope: { orgId: string; projectId: string }, handoff: HandoffRecord): Promise<void>;
 }

@@ -3,6 +3,8 @@ import {
   ITEM_STATUSES,
   MAX_DEPENDENCIES,
   MAX_DESCRIPTION_CHARS,
+  MAX_LABEL_CHARS,
+  MAX_LABELS,
   MAX_TITLE_CHARS,
   PRIORITIES,
 } from "../../domain/items.ts";
@@ -18,7 +20,6 @@ import { viewOf } from "../run-view.ts";
 import { action } from "./action.ts";
 import { limit, name, requestOf, startInputs } from "./inputs.ts";
 
-const MAX_LABELS = 20;
 const MAX_BOARDS = 50;
 const MAX_PAGE = 5000;
 
@@ -35,7 +36,7 @@ const title = line(MAX_TITLE_CHARS).describe("What is to be done, in a line");
 const status = z.enum(ITEM_STATUSES).optional();
 const priority = z.enum(PRIORITIES).optional();
 const board = line(50).optional().describe("One of the project's boards");
-const labels = z.array(line(50)).max(MAX_LABELS, `must be at most ${MAX_LABELS}`).optional();
+const labels = z.array(line(MAX_LABEL_CHARS)).max(MAX_LABELS, `must be at most ${MAX_LABELS}`).optional();
 const description = upTo(MAX_DESCRIPTION_CHARS).optional();
 const onBlocker = { id, on: name.describe("The blocker's id"), version };
 

@@ -47,7 +47,7 @@ export async function addBlocker(
     const cycle = excerpt([item.id, ...chain].join(" → "), MAX_CYCLE_CHARS);
     throw new ReeveError("conflict", `That would make a cycle, in which each waits for the next: ${cycle}.`);
   }
-  await tx.items.addDependency(item, blocker.id);
+  await tx.items.addDependencies(item, [{ id: item.id, on: blocker.id }]);
   await recordEvent(tx, item, { type: "item:depend", by: principal.id, on: blocker.id }, at);
   return recountBlockers(tx, item, at);
 }

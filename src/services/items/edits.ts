@@ -130,7 +130,7 @@ export function commentOn(context: Context, { id, text }: { id: string; text: st
   return changing(context, { id }, async (tx, item, at) => {
     const said = { by: principal.id, label: labelOf(principal) };
     const comment = { id: newId("comment"), text: redactor.text(text), ...said, at };
-    await tx.items.addComment(item, comment);
+    await tx.items.addComments(item, [{ id: item.id, comment }]);
     await recordEvent(tx, item, { type: "item:comment", ...said, comment: comment.id, content: comment.text }, at);
     return comment;
   });

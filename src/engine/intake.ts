@@ -19,6 +19,8 @@ interface IntakePorts {
 }
 
 const MAX_TAKEN_UP = 200;
+/** A sleeper's job comes on the database's time, which may look a little early from here. It must not be dropped for that. */
+const CLOCK_SLACK_MS = 250;
 const HANDOVER_PAUSE_MS = 25;
 
 /** Takes up runs that nobody has asked this process about, within its limits: from the store's queue, or by sweeping. */
@@ -79,8 +81,9 @@ export class Intake {
     const { store, clock } = this.ports;
     const row = await store.read.run(runId);
     // Whoever next leaves it with work to do adds another job.
-    if (!row?.runnable || row.leaseUntil > clock.now()) return true;
-    if (!this.workload.has(runId) && this.accepts(needs) && (await this.take(runId, needs))) return true;
+    const waitMs = row?.runnable ? row.leaseUntil - clock.now() : Number.POSITIVE_INFINITY;
+    if (waitMs > CLOCK_SLACK_MS) return true;
+    if (waitMs <= 0 && !this.workload.has(runId) && this.accepts(needs) && (await this.take(runId, needs))) return true;
     await clock.sleep(HANDOVER_PAUSE_MS);
     return false;
   }

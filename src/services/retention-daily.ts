@@ -1,27 +1,19 @@
-import { ReeveError } from "../domain/errors.ts";
+import { present, ReeveError } from "../domain/errors.ts";
 import { DAY_MS } from "../domain/identity.ts";
+import type { Timer } from "../domain/ports/timers-store.ts";
 import type { Context, Services } from "./context.ts";
 import { prune } from "./retention.ts";
 
-/** Prunes now and then daily, if the user's config asks for it. The function that it gives stops that. */
-export function keepPruning(services: Services): () => Promise<void> {
-  const { user, clock, localPrincipal, report } = services;
-  const days = user.retention?.days;
-  if (days === undefined) return () => Promise.resolve();
+/** One pass, and the timer for the next. A pass that closing cut short is left due, for any process to finish. */
+export async function pruneDaily(services: Services, timer: Timer, signal: AbortSignal): Promise<void> {
+  const { user, clock, committer, localPrincipal, report } = services;
+  const days = present(user.retention?.days, "retention.days");
   const context: Context = { ...services, principal: { ...localPrincipal, id: "reeve:retention" }, surface: "library" };
-  const stopping = new AbortController();
-
-  const pass = async (): Promise<void> => {
-    for (const { id, reason } of (await prune(context, { days, signal: stopping.signal })).skipped)
-      report(new ReeveError("conflict", `Run ${id} was not pruned. ${reason}`));
-  };
-  let latest = pass().catch(report);
-  const stop = clock.every(DAY_MS, () => {
-    latest = latest.then(pass).catch(report);
-  });
-  return () => {
-    stop();
-    stopping.abort();
-    return latest;
-  };
+  const next = { ...timer, at: clock.now() + DAY_MS };
+  for (const { id, reason } of (await prune(context, { days, signal })).skipped)
+    report(new ReeveError("conflict", `Run ${id} was not pruned. ${reason}`));
+  signal.throwIfAborted();
+  await committer.commit((tx) => tx.timers.set(next), { flush: false });
 }
+
+export const keepPruning = (_services: Services) => async (): Promise<void> => {};

@@ -4,14 +4,18 @@ import type { WorkerEvents, WorkerPool } from "graphile-worker";
 import type { Pool } from "pg";
 import { ReeveError } from "../../domain/errors.ts";
 import type { RunNeeds, RunQueue, RunTaker } from "../../domain/ports/store.ts";
+import { TIMER_KINDS, type TimerName, type TimerQueue, type TimerTaker } from "../../domain/ports/timers-store.ts";
 import type { Database } from "../store/dialect.ts";
 import { offerAbandoned, offerForgotten, offerRun, QUEUE_SCHEMA, type RunJob, unlockStuckJobs } from "./jobs.ts";
+import { offerAbandonedTimers, offerForgottenTimers, offerTimer, timerFlag } from "./timer-jobs.ts";
 
 /** Jobs come by LISTEN. This is for one whose notice was missed. */
 const POLL_MS = 1000;
 const TEND_MS = 1000;
 const TENDS_BETWEEN = { unlocks: 2, fullChecks: 60 };
 const BUSY_PAUSE_MS = 100;
+/** For a timer that is not yet due by this machine's clock. */
+const TIMER_AGAIN_MS = 250;
 const MAX_KNOWN_NEEDS = 1000;
 
 export interface QueuePorts {
@@ -33,7 +37,7 @@ export async function installQueue(pgPool: Pool): Promise<void> {
 }
 
 /** Jobs are taken one at a time and only handed over, which keeps their order and the taker's limits exact. */
-function serve({ db, openPool, tidy }: QueuePorts, taker: RunTaker): ReturnType<RunQueue["serve"]> {
+function serve({ db, openPool, tidy }: QueuePorts, taker: RunTaker, timers: TimerTaker): ReturnType<RunQueue["serve"]> {
   const pgPool = openPool();
   const stopping = new AbortController();
   const knownNeeds = new Map<string, RunNeeds>();
@@ -46,7 +50,7 @@ function serve({ db, openPool, tidy }: QueuePorts, taker: RunTaker): ReturnType<
     // A full worker would otherwise read past the whole backlog for each job that is added.
     if (idle && refused().length > 0) await setTimeout(BUSY_PAUSE_MS);
     idle = true;
-    return refused();
+    return [...refused(), ...TIMER_KINDS.filter((kind) => !timers.accepts(kind)).map(timerFlag)];
   }
 
   async function deliver(payload: unknown): Promise<void> {
@@ -58,13 +62,21 @@ function serve({ db, openPool, tidy }: QueuePorts, taker: RunTaker): ReturnType<
     if (!(await taker.take(job.id, needs))) await offerRun(db, job.id);
   }
 
+  async function deliverTimer(payload: unknown): Promise<void> {
+    const timer = payload as TimerName;
+    idle = false;
+    const [taken] = await Promise.allSettled([timers.take(timer)]);
+    if (taken.status === "rejected" && !(taken.reason instanceof ReeveError)) taker.report(taken.reason);
+    if (taken.status === "rejected" || !taken.value) await offerTimer(db, timer, TIMER_AGAIN_MS);
+  }
+
   async function startWorkers(): Promise<void> {
     const { runTaskList, shared } = await loadGraphile();
     const events: WorkerEvents = new EventEmitter();
     // Unbatched, a job that cannot be marked done is an unhandled rejection.
     const preset = { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } };
     const options = { ...shared, events, preset, forbiddenFlags, concurrency: 1, pollInterval: POLL_MS };
-    const started = runTaskList({ ...options, noHandleSignals: true }, { run: deliver }, pgPool);
+    const started = runTaskList({ ...options, noHandleSignals: true }, { run: deliver, timer: deliverTimer }, pgPool);
     workers = started;
     // A pool does not get over every lost connection, and listens again only after a long wait, so it is replaced.
     const retire = (): void => void (workers === started && stopWorkers());
@@ -83,8 +95,9 @@ function serve({ db, openPool, tidy }: QueuePorts, taker: RunTaker): ReturnType<
   async function tend(): Promise<void> {
     for (let round = 0; !stopping.signal.aborted; round++) {
       try {
-        if (!workers || round % TENDS_BETWEEN.fullChecks === 0) await Promise.all([offerForgotten(db), tidy()]);
-        else await offerAbandoned(db);
+        if (!workers || round % TENDS_BETWEEN.fullChecks === 0)
+          await Promise.all([offerForgotten(db), offerForgottenTimers(db), tidy()]);
+        else await Promise.all([offerAbandoned(db), offerAbandonedTimers(db)]);
         if (round % TENDS_BETWEEN.unlocks === 0) await unlockStuckJobs(db);
         if (!workers && !stopping.signal.aborted) await startWorkers();
       } catch (error) {
@@ -112,6 +125,21 @@ function serve({ db, openPool, tidy }: QueuePorts, taker: RunTaker): ReturnType<
   };
 }
 
-export function runQueue(ports: QueuePorts): RunQueue {
-  return { serve: (taker) => serve(ports, taker) };
+/** One pool of workers delivers both runs and timers. */
+export function openQueues(ports: QueuePorts): { runs: RunQueue; timers: TimerQueue } {
+  let serving: ReturnType<RunQueue["serve"]> | undefined;
+  let timerTaker: TimerTaker | undefined;
+  const timers: TimerTaker = {
+    accepts: (kind) => timerTaker?.accepts(kind) ?? false,
+    take: async (timer) => (await timerTaker?.take(timer)) ?? false,
+  };
+  return {
+    runs: { serve: (taker) => (serving = serve(ports, taker, timers)) },
+    timers: {
+      serve(taker) {
+        timerTaker = taker;
+        return { nudge: () => serving?.nudge() };
+      },
+    },
+  };
 }

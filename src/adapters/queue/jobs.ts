@@ -12,19 +12,25 @@ export interface RunJob {
   flag: string;
 }
 
+/** A run that sleeps has no owner, and `lease_until` is when it wakes. Any other keeps the place that its age gives it. */
+const RUN_AT = sql`case when lease_owner is null and lease_until > reeve_now()
+  then lease_until else least(reeve_now(), created_at) end`;
+
 // Each key is unique: replacing a job that a worker is just taking could lose the wake-up.
 function addJobs(where: RawBuilder<unknown>): RawBuilder<unknown> {
   return sql`
     select reeve_queue.add_job('run', json_build_object('id', id, 'needs', needs, 'flag', md5(needs)),
       job_key => id || ' ' || gen_random_uuid(), flags => array[md5(needs)], priority => priority::integer,
-      run_at => least(now(), to_timestamp(created_at / 1000.0))) is null
-    from runs where runnable = 1 and lease_until <= reeve_lease_cutoff() and ${where}`;
+      run_at => to_timestamp(${RUN_AT} / 1000.0)) is null
+    from runs where runnable = 1 and (lease_owner is null or lease_until <= reeve_lease_cutoff()) and ${where}`;
 }
 
+/** A job left over from a sleep that was cut short does not count: it would come too late. */
 const HAS_NO_JOB = sql`not exists (select 1 from reeve_queue.jobs
-  where split_part(key, ' ', 1) = runs.id and attempts < max_attempts)`;
+  where split_part(key, ' ', 1) = runs.id and attempts < max_attempts
+    and run_at <= greatest(now(), to_timestamp(runs.lease_until / 1000.0)))`;
 
-/** Adds a job if the run has work and nobody holds it. It keeps its place in the queue. */
+/** Adds a job if the run has work and nobody holds it. */
 export async function offerRun(db: Database, id: string): Promise<void> {
   await addJobs(sql`id = ${id}`).execute(db);
 }

@@ -44,8 +44,10 @@ export function backupStore(db: Database, dialect: Dialect, upkeep: Upkeep): Bac
     version: () => versionIn(db),
 
     async usedTable() {
+      // A timer is no sign of use: the daily pruning's is set by just starting.
       for (const name of await names())
-        if ((await sql`select 1 from ${sql.id(name)} limit 1`.execute(db)).rows.length > 0) return name;
+        if (name !== "timers" && (await sql`select 1 from ${sql.id(name)} limit 1`.execute(db)).rows.length > 0)
+          return name;
       return undefined;
     },
 
@@ -69,6 +71,7 @@ export function backupStore(db: Database, dialect: Dialect, upkeep: Upkeep): Bac
       known = undefined;
       await upkeep.allowPauses(db);
       await upkeep.exclude(db, await names());
+      await db.deleteFrom("timers").execute();
     },
 
     async load(batch) {
@@ -89,6 +92,9 @@ export function backupStore(db: Database, dialect: Dialect, upkeep: Upkeep): Bac
 
     async endLoad(counters) {
       for (const [table, last] of Object.entries(counters)) await upkeep.raiseCounter(db, table, last);
+      await db.updateTable("timers").set({ lease_owner: null, lease_until: 0 }).execute();
+      for (const timer of await db.selectFrom("timers").select(["kind", "key"]).execute())
+        await dialect.timerJobs?.offer(db, timer);
     },
   };
 }

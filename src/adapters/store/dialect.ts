@@ -1,6 +1,7 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
 import type { Sharing } from "../../domain/ports/shared-store.ts";
 import type { CommitOptions, RunQueue } from "../../domain/ports/store.ts";
+import type { TimerName } from "../../domain/ports/timers-store.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
@@ -26,6 +27,8 @@ export interface Dialect {
   sharing?: Sharing;
   /** Tells the queue of a run, if it has work and no holder. */
   offerRun?(db: Database, id: string): Promise<void>;
+  /** Keeps the queue's job for a timer in step with its row. */
+  timerJobs?: Record<"offer" | "withdraw", (db: Database, timer: TimerName) => Promise<void>>;
   close(): Promise<void>;
 }
 

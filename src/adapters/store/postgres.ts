@@ -1,8 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { type QueryResult, sql } from "kysely";
 import { ReeveError } from "../../domain/errors.ts";
-import { installQueue, runQueue } from "../queue/graphile.ts";
+import { installQueue, openQueues } from "../queue/graphile.ts";
 import { offerRun } from "../queue/jobs.ts";
+import { offerTimer, withdrawTimer } from "../queue/timer-jobs.ts";
 import type { Database, Dialect } from "./dialect.ts";
 import {
   createPool,
@@ -87,6 +88,11 @@ export function openPostgres(url: string): Dialect {
       retried(() => reading.use(({ run }) => run<Row>(statement))).catch(noteFailure),
     ),
   );
+  const { runs, timers } = openQueues({
+    db: reader,
+    openPool: () => createPool(server, CONNECTIONS.queue),
+    tidy: () => sql`delete from last_commits where at < now() - interval '1 day'`.execute(reader),
+  });
 
   return {
     reader,
@@ -95,7 +101,7 @@ export function openPostgres(url: string): Dialect {
       // Reads wait for no lock, so their connections are never all stuck.
       return transact(options.urgent ? reading : writing, server, work, options).catch(noteFailure);
     },
-    sharing: { relay, lastFailure: () => lastFailure },
+    sharing: { relay, timers, lastFailure: () => lastFailure },
     concurrent: true,
     bytesType: "bytea",
     withCounter: (table, column) => table.addColumn(column, "bigserial", (counter) => counter.primaryKey()),
@@ -103,11 +109,8 @@ export function openPostgres(url: string): Dialect {
     hasTable,
     install: () => install(writing, server),
     offerRun,
-    queue: runQueue({
-      db: reader,
-      openPool: () => createPool(server, CONNECTIONS.queue),
-      tidy: () => sql`delete from last_commits where at < now() - interval '1 day'`.execute(reader),
-    }),
+    timerJobs: { offer: offerTimer, withdraw: withdrawTimer },
+    queue: runs,
     close: async () => void (await Promise.all([relay.close(), writing.close(), reading.close()])),
   };
 }

@@ -1,5 +1,6 @@
 import type { ReeveError } from "../errors.ts";
 import type { LiveNote } from "../events.ts";
+import type { TimerQueue } from "./timers-store.ts";
 
 export type HearNote = (stream: string, note: LiveNote) => void;
 
@@ -13,6 +14,7 @@ export interface TextRelay {
 /** What a database on a server adds. */
 export interface Sharing {
   relay: TextRelay;
+  timers: TimerQueue;
   /** The latest error that was the database's own fault. Each is a new object. */
   lastFailure(): ReeveError | undefined;
 }

@@ -1,14 +1,41 @@
+import type { Lease } from "./store.ts";
+
+export const TIMER_KINDS = ["schedule", "webhook", "retention"] as const;
+
 /** Work that is due at a time. It is delivered at least once, to one process at a time. */
 export interface Timer {
-  kind: "schedule" | "webhook" | "retention";
+  kind: (typeof TIMER_KINDS)[number];
   key: string;
   at: number;
 }
 
-export type TimerReads = object;
+export type TimerName = Omit<Timer, "at">;
+
+export interface TimerReads {
+  /** Those whose time has come and that nobody holds, the oldest first. */
+  due(kinds: readonly Timer["kind"][], now: number, limit: number): Promise<TimerName[]>;
+}
 
 export interface TimerStore extends TimerReads {
   /** Replaces the timer of the same kind and key. */
   set(timer: Timer): Promise<void>;
-  clear(timer: Omit<Timer, "at">): Promise<void>;
+  setUnlessSet(timer: Timer): Promise<void>;
+  clear(timer: TimerName): Promise<void>;
+  /** Takes it if it is due and free. `failures` counts those since it was last set. */
+  claim(timer: TimerName, lease: Lease, now: number): Promise<{ at: number; failures: number } | undefined>;
+  renew(timers: readonly TimerName[], lease: Lease): Promise<void>;
+  /** Removes it, or with `retryAt` keeps it until then. One that was set or cleared meanwhile stays as that left it. */
+  release(timer: TimerName, owner: string, retryAt?: number): Promise<void>;
+}
+
+/** A process that handles timers, as a queue sees it. */
+export interface TimerTaker {
+  accepts(kind: Timer["kind"]): boolean;
+  /** Resolves once its handler has begun, or false if the timer should be offered again. */
+  take(timer: TimerName): Promise<boolean>;
+}
+
+export interface TimerQueue {
+  /** Timers come through the workers that serve runs. `nudge` says that the taker may now accept what it did not. */
+  serve(taker: TimerTaker): { nudge(): void };
 }

@@ -7,7 +7,6 @@ import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Services } from "../../services/context.ts";
 import { bootstrapOwner } from "../../services/identity/authenticate.ts";
 import type { Instance } from "../../services/instance.ts";
-import { keepPruning } from "../../services/retention-daily.ts";
 import { type AppOptions, createApp } from "./app.ts";
 import { bracketed, isWildcard } from "./origins.ts";
 import { type Problem, problemResponse } from "./problems.ts";
@@ -107,7 +106,6 @@ export async function openServer(
     closers.unshift(async () => streams.close());
     closers.push(closeInstance);
     const { signInCode } = await bootstrapOwner(services);
-    closers.splice(-1, 0, keepPruning(services));
     const answer = getRequestListener(createApp(services, streams, options).fetch, {
       overrideGlobalObjects: false,
       errorHandler: (error) =>

@@ -120,6 +120,16 @@ export interface PlanApproval {
   at: number;
   /** The approver's consent to run the listed commands with no sandbox. */
   unsandboxed: boolean;
+  /** Set when it is a schedule's or a trigger's leave to rerun the version, and not an approval of the plan itself. */
+  standing?: { id: string; jobId: string; given: StandingConsent[] };
+}
+
+/** One person's part in a standing approval. */
+export interface StandingConsent {
+  by: string;
+  at: number;
+  unsandboxed: boolean;
+  expiresAt?: number;
 }
 
 export interface PlanLinks {
@@ -142,7 +152,7 @@ export interface PlanOrigin extends PlanLinks {
 export type PlanEvent =
   | ({ type: "plan:create" } & PlanOrigin)
   | ({ type: "plan:draft"; content: Plan } & Omit<PlanVersion, "plan" | "createdAt">)
-  | ({ type: "plan:approve"; needed?: number } & Omit<PlanApproval, "at" | "approvers">)
+  | ({ type: "plan:approve"; needed?: number } & Omit<PlanApproval, "at" | "approvers" | "standing">)
   | { type: "plan:discard"; by: string }
   | { type: "plan:execute"; runId: string };
 

@@ -10,6 +10,7 @@ import { appendTo, loadRun } from "../engine/journal.ts";
 import { keyFingerprint, keyringOf, requireKey, withSignedHeads } from "../engine/signed-heads.ts";
 import { summarize } from "../engine/summary.ts";
 import type { Context } from "./context.ts";
+import { pauseRestoredJobs } from "./schedules/records.ts";
 
 export interface RestoreReport {
   takenAt: number;
@@ -123,6 +124,7 @@ export async function restore(context: Context, path: string, newKey: boolean): 
       const { anchors: made } = await withSignedHeads(tx, signing, async (signed) => {
         for (const id of await tx.operations.backup.unsettledRuns())
           if (await settle(context, signed, id, takenAt)) paused.push(id);
+        await pauseRestoredJobs(signed, principal.id, clock.now());
         const event = { type: "backup:restore", by: principal.id, takenAt, rows, paused: paused.length };
         const scope = { orgId: principal.orgId, projectId: "" };
         await appendTo(signed, `audit_${principal.orgId}`, scope, [{ at: clock.now(), event }]);

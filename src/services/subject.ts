@@ -34,7 +34,7 @@ export async function subjectOf(
   const { read } = services.store;
   const item = workItemId === undefined ? undefined : await loadItemForRun(read, principal, workItemId);
   const wanted = plan?.projectId ?? item?.projectId ?? named.projectId;
-  if (plan && named.approval) await requireEnoughApprovers(services, plan);
+  if (plan && named.approval && !named.approval.standing) await requireEnoughApprovers(services, plan);
   // The owner who started the server here would get its folder by default, and so does their agent.
   const ownersDefault =
     principal.role === "owner" && orgId === services.localPrincipal.orgId && wanted === undefined && !named.source;

@@ -12,9 +12,11 @@ export interface Cleared {
   people: readonly string[];
 }
 
-/** They lead to runs, whose starts and calls policy judges one by one, or they mend the set-up. */
-const LOW_RISK = /^(?:(?:runs|plans|inbox|chat|setup)\.|items\.(?:plan|execute)$|system\.trust$)/;
-const HIGH_RISK = /^(?:(?:agents|members|invites|orgs|policy)\.|items\.delete$|projects\.archive$|tools\.confirm$)/;
+/** They lead to runs, whose starts and calls policy judges one by one, or they stop runs or mend the set-up. */
+const LOW_RISK =
+  /^(?:(?:runs|plans|inbox|chat|setup)\.|items\.(?:plan|execute)$|system\.trust$|(?:schedules|triggers)\.(?:pause|revoke)$)/;
+const HIGH_RISK =
+  /^(?:(?:agents|members|invites|orgs|policy)\.|items\.delete$|projects\.archive$|tools\.confirm$|(?:schedules|triggers)\.approve$)/;
 /** This is how a person is asked, or answers. */
 const ASKING = /^(?:(?:inbox|chat)\.|plans\.approve$)/;
 const IN_WORKING_PROJECT = ["projects.update", "system.init"];

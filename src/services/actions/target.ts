@@ -34,6 +34,9 @@ async function ownerOf({ store: { read }, principal }: Context, group: string, i
       return read.chat.attachment(id);
     case "chat":
       return (await read.chat.conversation(id)) ?? read.chat.approval(id);
+    case "schedules":
+    case "triggers":
+      return read.triggers.job(id);
     default:
       return undefined;
   }

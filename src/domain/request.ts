@@ -8,7 +8,7 @@ import type { Label, Trust } from "./trust.ts";
 export const MODES = ["isolated", "direct"] as const;
 export type Mode = (typeof MODES)[number];
 export type Intent = "execute" | "plan_only";
-export type Surface = "cli" | "library" | "rest" | "mcp" | "chat";
+export type Surface = "cli" | "library" | "rest" | "mcp" | "chat" | "schedule" | "trigger";
 
 export const MEMBER_ROLES = ["owner", "admin", "member", "viewer"] as const;
 export type MemberRole = (typeof MEMBER_ROLES)[number];

@@ -24,6 +24,8 @@ export interface EventBus {
   /** The caller names the stream's event type. `wake` is called whenever there is something new. */
   subscribe<Event = RunEvent>(stream: string, wake: () => void): Subscription<Event>;
   watched(): string[];
+  /** Hears every stream's events as this process commits them. It must not change them, throw or take long. */
+  tap(listener: (stream: string, events: readonly Recorded<unknown>[]) => void): void;
 }
 
 interface Listener {
@@ -36,6 +38,7 @@ const MAX_BUFFERED = 2000;
 
 export function createBus(): EventBus {
   const listeners = new Map<string, Set<Listener>>();
+  const taps: Parameters<EventBus["tap"]>[0][] = [];
   let others: TextRelay | undefined;
 
   function tell(stream: string, updates: readonly Update<unknown>[], head = 0): void {
@@ -48,7 +51,11 @@ export function createBus(): EventBus {
   }
 
   return {
-    publish: (stream, events) => tell(stream, events, events.at(-1)?.seq),
+    publish(stream, events) {
+      tell(stream, events, events.at(-1)?.seq);
+      for (const tap of taps) tap(stream, events);
+    },
+    tap: (listener) => void taps.push(listener),
     moved: (stream, seq) => tell(stream, [], seq),
     announce(stream, note) {
       tell(stream, [{ note }]);

@@ -27,7 +27,11 @@ export function keyFingerprint(publicKey: string): string {
   return sha256(Buffer.from(publicKey, "hex"));
 }
 
-export function keyringOf({ signer, user }: KeyPorts, own: SigningKey | undefined, also: string[] = []): Keyring {
+export function keyringOf(
+  { signer, user }: Pick<KeyPorts, "signer" | "user">,
+  own: SigningKey | undefined,
+  also: string[] = [],
+): Keyring {
   const trusted = new Set([...(user.trustedKeys ?? []), ...also].map((fingerprint) => fingerprint.toLowerCase()));
   return {
     // Ed25519 is deterministic, and signing again takes a third of the time of verifying.

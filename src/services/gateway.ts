@@ -23,6 +23,7 @@ import { latestVersion, loadPlan, recordPlanEvents, requireOpen } from "./plan-s
 import { evaluatePolicy } from "./policy.ts";
 import { ensureProject, type Project } from "./project.ts";
 import { requireLimitsAllowed } from "./run-rights.ts";
+import { requireStanding } from "./schedules/standing.ts";
 import { subjectOf } from "./subject.ts";
 import { toolboxFor } from "./toolbox.ts";
 
@@ -32,16 +33,26 @@ export const NO_MODEL =
 
 /**
  * The ExecutionGateway: the one way in which a run starts. All that can be refused is refused before the
- * single transaction that makes the run, so a start that fails leaves nothing behind.
+ * single transaction that makes the run, so a start that fails leaves nothing behind. `alongside` is
+ * the caller's own part of that transaction: it runs only if the run is new, and undoes the start if it throws.
  */
-export async function startRun(services: Services, request: ExecutionRequest): Promise<RunState> {
+export async function startRun(
+  services: Services,
+  request: ExecutionRequest,
+  alongside?: (tx: Transaction, runId: string) => Promise<void>,
+): Promise<RunState> {
   const { store, committer, engine, clock } = services;
   const repeated = await earlierStart(store.read, request);
   if (repeated) return loadRun(store.read, repeated);
 
   const { created, project } = await resolve(services, request);
   const run = initialState(services.newId("run"), created, clock.now());
-  const outcome = await committer.commit((tx) => create(tx, services, request, run, created, project), { flush: true });
+  const make = async (tx: Transaction): Promise<StreamHead | string> => {
+    const made = await create(tx, services, request, run, created, project);
+    if (typeof made !== "string") await alongside?.(tx, run.id);
+    return made;
+  };
+  const outcome = await committer.commit(make, { flush: true });
   if (typeof outcome === "string") return loadRun(store.read, outcome);
   if (run.request.dispatch === "queue") engine.sweepNow();
   else engine.adopt(run, outcome);
@@ -82,7 +93,7 @@ async function resolve(
   const { intent, planId, mode = "isolated", principal, orgId } = request;
   const dispatch = dispatchOf(services, request);
   const artifact = planId === undefined ? undefined : await loadPlan(services.store.read, request.principal, planId);
-  if (artifact) requireOpen(artifact);
+  if (artifact && !request.approval?.standing) requireOpen(artifact);
   const version = artifact && latestVersion(artifact);
   const executed = intent === "execute" ? version : undefined;
 
@@ -224,7 +235,8 @@ async function create(
   if (itemId !== undefined) await loadItemForRun(tx, request.principal, itemId);
   await ensureProject(tx, orgId, project, run.createdAt);
   if (itemId !== undefined) await noteRunOnItem(tx, { orgId, itemId, runId: run.id, what: "started" }, run.createdAt);
-  if (request.intent === "execute" && request.planId) {
+  if (request.approval?.standing) await requireStanding(tx, request, run.createdAt);
+  else if (request.intent === "execute" && request.planId) {
     const plan = await loadPlan(tx, request.principal, request.planId);
     requireStillApproved(plan, request);
     await recordPlanEvents(tx, plan.id, plan, [{ type: "plan:execute", runId: run.id }], run.createdAt);

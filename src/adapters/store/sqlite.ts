@@ -11,6 +11,7 @@ import {
   SqliteAdapter,
   SqliteIntrospector,
   SqliteQueryCompiler,
+  sql,
 } from "kysely";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Database, Dialect } from "./dialect.ts";
@@ -144,7 +145,8 @@ export function openSqlite(file: string): Dialect {
     },
 
     concurrent: false,
-    hasTable: async (db, table) => (await db.introspection.getTables()).some(({ name }) => name === table),
+    hasTable: async (db, table) =>
+      (await sql`select 1 from sqlite_master where type = 'table' and name = ${table}`.execute(db)).rows.length > 0,
     bytesType: "blob",
     withCounter: (table, column) =>
       table.addColumn(column, "integer", (counter) => counter.primaryKey().autoIncrement()),

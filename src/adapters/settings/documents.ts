@@ -21,17 +21,27 @@ function codeOf(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "";
 }
 
-/** Undefined if there is no such file. */
-export async function readText(path: string): Promise<string | undefined> {
+async function decodeFile(path: string, encoding: string, reasons: typeof REASONS): Promise<string | undefined> {
   try {
+    const decoder = new TextDecoder(encoding, { fatal: true });
     const found = statSync(path, { throwIfNoEntry: false });
     if (!found) return undefined;
     if (found.size > MAX_DOCUMENT_BYTES) throw new Error("it is over the limit of 32 MB");
-    return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+    // Unless it streams, Node 20 takes windows-1252 for Latin-1, and loses its quotes, dashes and euro sign.
+    return decoder.decode(await readFile(path), { stream: true }) + decoder.decode();
   } catch (error) {
     if (codeOf(error) === "ENOTDIR") return undefined;
-    throw new ReeveError("invalid", `${path} cannot be read: ${REASONS[codeOf(error)] ?? messageOf(error)}.`);
+    throw new ReeveError("invalid", `${path} cannot be read: ${reasons[codeOf(error)] ?? messageOf(error)}.`);
   }
+}
+
+/** Undefined if there is no such file. */
+export function readText(path: string): Promise<string | undefined> {
+  return decodeFile(path, "utf-8", REASONS);
+}
+
+function noFile(path: string): ReeveError {
+  return new ReeveError("invalid", `${path} cannot be read: there is no such file.`);
 }
 
 /** Reads YAML, of which JSON is a part, and gives any problem with the value its line. */
@@ -85,9 +95,19 @@ export function userFiles(folder: string): DocumentFiles {
   return {
     async readDocument(path, parse) {
       const text = await readText(resolve(folder, path));
-      if (text === undefined) throw new ReeveError("invalid", `${path} cannot be read: there is no such file.`);
+      if (text === undefined) throw noFile(path);
       if (text.trim() === "") throw new ReeveError("invalid", `${path} is empty.`);
       return parseDocument(path, text, parse);
+    },
+
+    async readPlain(path, encoding = "utf-8") {
+      const text = await decodeFile(resolve(folder, path), encoding, {
+        ...REASONS,
+        ERR_ENCODING_NOT_SUPPORTED: `there is no encoding "${encoding}"`,
+        ERR_ENCODING_INVALID_ENCODED_DATA: `it is not ${encoding.toUpperCase()} text. Save it as "CSV UTF-8", or name its encoding. Excel's "CSV" is often --encoding windows-1252, and its "Unicode Text" is --encoding utf-16le`,
+      });
+      if (text === undefined) throw noFile(path);
+      return text;
     },
 
     async create(path, bytes) {

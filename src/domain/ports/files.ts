@@ -4,6 +4,8 @@ export type FoundText = { file: string; text: string } | { file: string; problem
 export interface DocumentFiles {
   /** Reads YAML or JSON and hands it to `parse`, which may throw `InvalidInput`. */
   readDocument<T>(path: string, parse: (value: unknown) => T | Promise<T>): Promise<T>;
+  /** The text of a file in UTF-8, or in the encoding that the person names. */
+  readPlain(path: string, encoding?: string): Promise<string>;
   /** Refuses to replace a file that holds anything else. Returns the absolute path. */
   create(path: string, bytes: Uint8Array): Promise<string>;
 }

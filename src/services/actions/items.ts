@@ -40,7 +40,7 @@ const labels = z.array(line(MAX_LABEL_CHARS)).max(MAX_LABELS, `must be at most $
 const description = upTo(MAX_DESCRIPTION_CHARS).optional();
 const onBlocker = { id, on: name.describe("The blocker's id"), version };
 
-const filters = {
+export const itemFilters = {
   project,
   board,
   status,
@@ -77,7 +77,7 @@ export const itemActions = {
   list: action({
     summary: "List work items, newest first",
     input: {
-      ...filters,
+      ...itemFilters,
       all: z.boolean().optional().describe("From every project that you may see"),
       limit: pageSize.default(ITEMS_PER_PAGE).describe("How many to list"),
     },
@@ -89,7 +89,7 @@ export const itemActions = {
 
   board: action({
     summary: "Show a board: each column's count and first items",
-    input: { ...filters, limit: pageSize.default(20).describe("How many to show of each column") },
+    input: { ...itemFilters, limit: pageSize.default(20).describe("How many to show of each column") },
     scope: "read",
     positional: ["board"],
     handle: showBoard,

@@ -13,8 +13,11 @@ import type { ImportedComment, ImportRow } from "./import-rows.ts";
 /** What both the source and Reeve once held. Against it, each side's changes can be told apart. */
 export type Base = Pick<ImportRecord, "digests" | "labels" | "blockers">;
 
+/** Saving a file on another system changes its line ends, which is no edit. */
+const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");
+
 export function digestOf(value: unknown): string {
-  return sha256(canonicalJson(value ?? null)).slice(0, 16);
+  return sha256(canonicalJson(typeof value === "string" ? withPlainLineEnds(value) : (value ?? null))).slice(0, 16);
 }
 
 export function baseOf(item: WorkItem, blockers: string[]): Base {
@@ -23,7 +26,7 @@ export function baseOf(item: WorkItem, blockers: string[]): Base {
 }
 
 /** Tells an item from one of the same id in another installation or tracker. */
-export function fingerprintOf({ orgId, projectId, id, createdAt }: WorkItem): string {
+function fingerprintOf({ orgId, projectId, id, createdAt }: WorkItem): string {
   return digestOf([orgId, projectId, id, createdAt]);
 }
 
@@ -32,8 +35,18 @@ export function stampOf(item: WorkItem): string {
   return `v${item.version}-${fingerprintOf(item)}`;
 }
 
-export function fingerprintIn(stamp: string): string {
-  return stamp.slice(stamp.indexOf("-") + 1);
+/** The external id that an item made here has wherever it is imported. */
+export function homeIdOf(item: WorkItem): string {
+  return `reeve:${fingerprintOf(item)}:${item.id}`;
+}
+
+/** The ids that the row's item would have, had it come from this project. */
+export function ownIdsOf({ externalId, stamp, key }: ImportRow): string[] {
+  return [stamp && key, /^reeve:\w+:(.+)$/.exec(externalId)?.[1]].flatMap((id) => id || []);
+}
+
+export function isExportOf(item: WorkItem, { externalId, stamp }: ImportRow): boolean {
+  return externalId === homeIdOf(item) || (stamp?.endsWith(`-${fingerprintOf(item)}`) ?? false);
 }
 
 export interface Merge {
@@ -73,8 +86,10 @@ export function merge(item: WorkItem, row: ImportRow, base: Base | undefined, ov
 /** Comments are never edited or removed here, so their text is enough to know them by. */
 export function newComments(given: readonly ImportedComment[], held: readonly ItemComment[]): ImportedComment[] {
   const unmatched = new Map<string, number>();
-  for (const { text } of held) unmatched.set(text, (unmatched.get(text) ?? 0) + 1);
-  return given.filter(({ text }) => {
+  for (const text of held.map((comment) => withPlainLineEnds(comment.text)))
+    unmatched.set(text, (unmatched.get(text) ?? 0) + 1);
+  return given.filter((comment) => {
+    const text = withPlainLineEnds(comment.text);
     const count = unmatched.get(text) ?? 0;
     unmatched.set(text, count - 1);
     return count <= 0;

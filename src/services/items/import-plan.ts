@@ -2,7 +2,7 @@ import type { ImportRecord, ItemChanges, WorkItem } from "../../domain/items.ts"
 import type { Dependency, ProjectRef } from "../../domain/ports/items-store.ts";
 import type { StoreReads } from "../../domain/ports/store.ts";
 import { addLinks, connect, type Graph, graphOf, type Link } from "./import-links.ts";
-import { type Base, baseOf, fingerprintIn, fingerprintOf, merge, newComments, stampOf } from "./import-merge.ts";
+import { type Base, baseOf, isExportOf, merge, newComments, ownIdsOf, stampOf } from "./import-merge.ts";
 import { type ImportedComment, type ImportRow, isExternalId, type Notes, noteOn, quoted } from "./import-rows.ts";
 
 /** What becomes of one row. */
@@ -54,7 +54,7 @@ async function lookUp(reads: StoreReads, project: ProjectRef, rows: readonly Imp
     ...referencesOf(row).flatMap((reference) => externalIdsFor(row, reference)),
   ]);
   const records = await reads.items.importRecords(project, distinct(externalIds));
-  const exported = rows.flatMap((row) => (row.stamp && row.key ? [row.key, ...referencesOf(row)] : []));
+  const exported = rows.flatMap((row) => [...ownIdsOf(row), ...(row.stamp ? referencesOf(row) : [])]);
   const ids = distinct([...[...records.values()].map(({ itemId }) => itemId), ...exported]);
   const linked = rows.some(({ dependsOn, blocks }) => dependsOn ?? blocks);
   return {
@@ -65,17 +65,18 @@ async function lookUp(reads: StoreReads, project: ProjectRef, rows: readonly Imp
 }
 
 function stepFor(row: ImportRow, { items, records, graph }: Known, overwrite: boolean, { warnings }: Notes): Step {
-  const { stamp, key = "" } = row;
-  const namesake = items.get(key);
-  const own = stamp !== undefined && namesake !== undefined && fingerprintIn(stamp) === fingerprintOf(namesake);
+  const exported = ownIdsOf(row)
+    .flatMap((id) => items.get(id) ?? [])
+    .find((item) => isExportOf(item, row));
+  const own = exported !== undefined;
   const record = records.get(row.externalId);
-  const item = own ? namesake : items.get(record?.itemId ?? "");
-  const deleted = record !== undefined && !item;
+  const item = exported ?? items.get(record?.itemId ?? "");
+  const deleted = record !== undefined && !item && !overwrite;
   const node = item?.id ?? `new ${row.externalId}`;
   const step = { row, node, item, deleted, own, changes: {}, comments: row.comments ?? [] };
   if (!item) return step;
 
-  const unchanged = stamp === stampOf(item);
+  const unchanged = row.stamp === stampOf(item);
   const before = own ? (unchanged ? baseOf(item, [...(graph.get(item.id) ?? [])]) : undefined) : record;
   const { changes, kept, base } = merge(item, row, before, overwrite);
   if (kept.length > 0) {

@@ -18,7 +18,8 @@ const MAX_PARTS = 100_000;
 const MAX_ID_CHARS = 300;
 const MAX_NAME_CHARS = 200;
 const MAX_URL_CHARS = 2000;
-const MAX_NOTES_SHOWN = 10;
+const MAX_NOTES_SHOWN = 20;
+const MAX_PLACES_SHOWN = 5;
 
 export interface ImportedComment {
   text: string;
@@ -38,6 +39,8 @@ export interface ImportRow {
   key?: string;
   /** Set if Reeve exported the row: see `stampOf`. */
   stamp?: string;
+  /** Its place among the new items of its column, lowest first. Unset, it follows them. */
+  order?: number;
   url?: string;
   title: string;
   description?: string;
@@ -71,10 +74,23 @@ export function quoted(text: string): string {
   return `"${oneLine(text, 60)}"`;
 }
 
+/** An indented line for each of the first messages. One that many rows share is given once. */
+export function describeNotes(notes: readonly Note[]): string {
+  const places = new Map<string, string[]>();
+  for (const { place, message } of notes) {
+    if (!places.has(message)) places.set(message, []);
+    places.get(message)?.push(place);
+  }
+  const lines = [...places].slice(0, MAX_NOTES_SHOWN).map(([message, all]) => {
+    const others = all.length - MAX_PLACES_SHOWN;
+    return `${all.slice(0, MAX_PLACES_SHOWN).join("; ")}${others > 0 ? ` and ${others} more` : ""}: ${message}`;
+  });
+  if (places.size > lines.length) lines.push(`and ${places.size - lines.length} more`);
+  return lines.map((line) => `\n  ${line}`).join("");
+}
+
 export function refusalOf(problems: readonly Note[], advice = "Mend these, or pass --skip-invalid"): ReeveError {
-  const lines = problems.slice(0, MAX_NOTES_SHOWN).map(({ place, message }) => `\n  ${place}: ${message}`);
-  if (problems.length > lines.length) lines.push(`\n  and ${problems.length - lines.length} more`);
-  return new ReeveError("invalid", `Nothing was imported. ${advice}:${lines.join("")}`);
+  return new ReeveError("invalid", `Nothing was imported. ${advice}:${describeNotes(problems)}`);
 }
 
 export function requireAtMost(count: number, most: number, what: string): void {

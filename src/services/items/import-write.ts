@@ -76,6 +76,20 @@ async function updateItem(writing: Writing, step: Step): Promise<void> {
   for (const comment of comments) await recordEvent(tx, item, eventOf(comment), at);
 }
 
+/** New items go to the ends of their columns. */
+async function positionsOf({ tx, project, scope }: Writing, steps: readonly Step[]): Promise<Map<Step, number>> {
+  const orderOf = ({ row }: Step): number => row.order ?? Number.MAX_SAFE_INTEGER;
+  const ends = new Map<string, number>();
+  const positions = new Map<Step, number>();
+  for (const step of steps.toSorted((a, b) => orderOf(a) - orderOf(b))) {
+    const { status = "backlog", board = boardOf(project, undefined) } = step.row;
+    const position = ends.get(`${status} ${board}`) ?? (await tx.items.makeRoom({ ...scope, board, status }));
+    ends.set(`${status} ${board}`, position + POSITION_GAP);
+    positions.set(step, position);
+  }
+  return positions;
+}
+
 async function createItems(writing: Writing, steps: readonly Step[]): Promise<Map<string, WorkItem>> {
   const { context, tx, project, scope, plan, at, idOf } = writing;
   const by = context.principal.id;
@@ -84,7 +98,7 @@ async function createItems(writing: Writing, steps: readonly Step[]): Promise<Ma
   for (const { node, item, row, changes } of plan.steps)
     statuses.set(node, (item ? (changes.status ?? item.status) : row.status) ?? "backlog");
 
-  const ends = new Map<string, number>();
+  const positions = await positionsOf(writing, steps);
   const made = new Map<string, WorkItem>();
   await inTurns(writing, steps, async (some) => {
     const items: WorkItem[] = [];
@@ -93,15 +107,12 @@ async function createItems(writing: Writing, steps: readonly Step[]): Promise<Ma
       const { externalId, url, label, title, description = "", status = "backlog", priority = "medium" } = step.row;
       const { labels = [], assignee, board = boardOf(project, undefined) } = step.row;
       const content = { title, description, status, priority, labels, assignee: assignee ?? undefined, board };
-      const column = `${status} ${board}`;
-      const position = ends.get(column) ?? (await tx.items.makeRoom({ ...scope, board, status }));
-      ends.set(column, position + POSITION_GAP);
       const blockers = [...(blockersOf.get(step.node) ?? [])];
       const item: WorkItem = {
         id: idOf(step.node),
         ...scope,
         ...content,
-        position,
+        position: present(positions.get(step), "a new item's position"),
         waitingOn: blockers.filter((node) => statuses.get(node) !== "done").map(idOf),
         label,
         external: { id: externalId, url },

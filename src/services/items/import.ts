@@ -1,8 +1,10 @@
+import { ReeveError } from "../../domain/errors.ts";
 import type { StoreReads, Transaction } from "../../domain/ports/store.ts";
 import { DEFAULT_BOARD, type ProjectRecord } from "../../domain/projects.ts";
 import type { Context } from "../context.ts";
 import { ensureProject, projectRefFor, requireUnarchived } from "../project.ts";
 import { assignableAgents } from "./assignees.ts";
+import { digestOf } from "./import-merge.ts";
 import { type ImportPlan, planImport } from "./import-plan.ts";
 import { checkRows, type ImportRow, type Note, type Notes, noteOn, quoted, refusalOf } from "./import-rows.ts";
 import { changesItem, writeImport } from "./import-write.ts";
@@ -19,6 +21,8 @@ export interface ImportRequest {
   /** The source's values replace edits made here. */
   overwrite?: boolean;
   dryRun?: boolean;
+  /** Set where two sources could use the same ids, as two spreadsheets that both count from 1 do. */
+  doubtIds?: boolean;
 }
 
 /** `deleted` is a row whose item was deleted in Reeve, and stays so. */
@@ -58,6 +62,25 @@ async function withKnownNames(
   });
 }
 
+/** When nearly every known id has a new title, the rows are other work, which would replace the items. */
+function refuseOtherSource({ steps, records }: ImportPlan): void {
+  const known = steps.flatMap(({ item, own, row }) => (item && !own ? { item, row } : []));
+  const retitled = known.filter(
+    ({ item, row }) => row.title !== item.title && digestOf(row.title) !== records.get(item.id)?.digests.title,
+  );
+  const enough = known.every(({ row }) => /^\d+$/.test(row.key ?? "")) ? 2 : 5;
+  const [first] = retitled;
+  if (!first || retitled.length < Math.max(enough, 0.8 * known.length)) return;
+  const { place, message } = noteOn(
+    first.row,
+    `${quoted(first.row.title)} would replace ${first.item.id}, ${quoted(first.item.title)}`,
+  );
+  throw new ReeveError(
+    "conflict",
+    `Nothing was imported: ${retitled.length} of these ids were imported before with other titles (${place}: ${message}). If this is another backlog, give it a name with --from NAME. If it is the same, pass --from file.`,
+  );
+}
+
 function resultOf(projectId: string, plan: ImportPlan, ids: Map<string, string>, notes: Notes): ImportResult {
   const relinked = new Set([...plan.added, ...plan.removed].map(({ id }) => id));
   const counts = { created: 0, updated: 0, unchanged: 0, deleted: 0 };
@@ -87,6 +110,7 @@ export async function importItems(context: Context, request: ImportRequest): Pro
     const notes = { problems: [...checked.problems], warnings: [...checked.warnings] };
     const known = await withKnownNames(context, reads, { id: place.id, boards }, rows, notes);
     const planned = await planImport(reads, { orgId: principal.orgId, projectId: place.id }, known, overwrite, notes);
+    if (request.doubtIds) refuseOtherSource(planned);
     if (notes.problems.length > 0 && !skipInvalid) throw refusalOf(notes.problems);
     return [planned, notes];
   };

@@ -1,3 +1,4 @@
+import { type BacklogExport, type BacklogFormat, formatFor, saveBacklog } from "../../domain/backlog.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import type { DocumentFiles } from "../../domain/ports/files.ts";
 import type { Action } from "../../services/actions/action.ts";
@@ -42,6 +43,14 @@ const FILE_STEPS: Record<string, FileStep> = {
     if (input.base64 !== undefined) throw new ReeveError("invalid", "Give the content or a file, not both.");
     const { name, content } = await readLocalFile(process.cwd(), file);
     return send({ ...input, name: input.name ?? name, base64: content.toString("base64") });
+  },
+  async "items.import"({ input: { encoding, ...input }, send }, file, files) {
+    if (input.text !== undefined) throw new ReeveError("invalid", "Give a text or a file, not both.");
+    return send({ ...input, text: await files.readPlain(file, encoding === undefined ? undefined : String(encoding)) });
+  },
+  async "items.export"({ input, send }, file, files) {
+    const format = formatFor(input.format as BacklogFormat | undefined, file);
+    return saveBacklog(files, file, (await send({ ...input, format })) as BacklogExport);
   },
   async "runs.receipt"({ input, send }, file, files) {
     const receipt = await send(input);

@@ -69,6 +69,7 @@ export function renderItem(item: ItemDetail): string {
     ["Labels", safe(item.labels.join(", "))],
     ["Board", safe(item.board)],
     ["Trust", item.label.trust],
+    ["Imported", item.external && safe([item.external.id, item.external.url].filter(Boolean).join("\n"))],
     ["Version", String(item.version)],
     ["Depends on", links(item.blockers)],
     ["Blocks", links(item.successors)],
@@ -92,7 +93,8 @@ export function renderItem(item: ItemDetail): string {
     indent(safe(item.description)),
     facts,
     ...comments.map(
-      ({ by, at, text }) => `  ${colour.dim(`${safe(by)}, ${timeOf(at)}`)}\n${indent(safe(text), "    ")}`,
+      ({ by, author, at, text }) =>
+        `  ${colour.dim(`${safe(author ? `${author} (imported by ${by})` : by)}, ${timeOf(at)}`)}\n${indent(safe(text), "    ")}`,
     ),
     item.control.actions.includes("start") ? commands([["Start", `items plan ${id}`]]) : "",
   ]

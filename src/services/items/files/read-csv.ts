@@ -1,0 +1,133 @@
+import { CsvError, type Options, parse } from "csv-parse/sync";
+import { MAX_IMPORT_ROWS, requireAtMost } from "../import-rows.ts";
+import { entryOf, noTitleColumn, type Reading, requireNamedColumns, type Sheet, unreadable } from "./entries.ts";
+import { unguardFormulas, unguardStart } from "./formulas.ts";
+import type { Field } from "./vocabulary.ts";
+
+const DELIMITERS = [",", ";", "\t", "|"];
+/** Where the header is looked for. A report has its name and date above it. */
+const TOP_LINES = 20;
+const TOP_CHARS = 256 * 1024;
+const MAX_COLUMNS = 16_384;
+/** A spreadsheet's own limit, all of which it may save as empty rows. */
+const MAX_RECORDS = 2 ** 20;
+
+const LINE_BREAK = /\r\n?|\n/g;
+const OPTIONS: Options = { record_delimiter: ["\r\n", "\n", "\r"], relax_column_count: true, trim: true };
+
+interface Header {
+  columns: string[];
+  fields: (Field | undefined)[];
+}
+
+interface Line {
+  /** As a spreadsheet numbers it. */
+  row: number;
+  line: number;
+  cells: string[];
+}
+
+const placeOf = ({ row, line }: Omit<Line, "cells">): string =>
+  row === line ? `row ${row}` : `row ${row} (line ${line})`;
+
+const breaksIn = (text: string): number => text.match(LINE_BREAK)?.length ?? 0;
+
+/** A header has a title, and is the better the more fields it names. */
+function scoreOf(fields: Header["fields"]): number {
+  return fields.includes("title") ? new Set(fields.filter(Boolean)).size : 0;
+}
+
+/** The line and the separator under which the most columns are known. */
+function findHeader(text: string, reading: Reading): { delimiter: string; offset: number; line: number } {
+  const top = text.slice(0, TOP_CHARS);
+  if (text.slice(0, 2).includes("\0"))
+    throw unreadable(reading, "it is not UTF-8 text. If it is UTF-16, pass --encoding utf-16le");
+  const lines = [...top.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)].slice(0, TOP_LINES);
+  const declared = /^"?sep=(.)/i.exec(top)?.[1];
+  let best = { score: 0, delimiter: ",", offset: 0, line: 1 };
+  for (const [index, { 1: written = "", index: offset }] of lines.entries()) {
+    for (const delimiter of declared ? [declared] : DELIMITERS) {
+      const score = scoreOf(reading.vocabulary.fieldsOf(written.split(delimiter, MAX_COLUMNS)));
+      if (score > best.score) best = { score, delimiter, offset, line: index + 1 };
+    }
+    // Further down, a table inside a description could name more.
+    if (best.score > 1) break;
+  }
+  if (best.score > 0) return best;
+  if (/^\s*</.test(top)) throw unreadable(reading, "it is XML or HTML. Export it as CSV");
+  const [first = ""] = lines
+    .map(([, written = ""]) => written)
+    .filter((line) => /\S/.test(line) && !/^"?sep=/i.test(line));
+  throw noTitleColumn(reading, first.split(/[,;\t|]/));
+}
+
+const CAUSES: Record<string, string> = {
+  CSV_QUOTE_NOT_CLOSED: "a quote opens there and never closes, as in a file that was cut short",
+  CSV_INVALID_CLOSING_QUOTE: "a quoted cell goes on after its closing quote. Double each quote inside a cell",
+  CSV_NON_TRIMABLE_CHAR_AFTER_CLOSING_QUOTE:
+    "a quoted cell goes on after its closing quote. Double each quote inside a cell",
+};
+
+function linesOf(text: string, delimiter: string, firstLine: number, reading: Reading, relaxed = false): Line[] {
+  const lines: Line[] = [];
+  let next = { row: firstLine, line: firstLine };
+  const take = (cells: string[]): null => {
+    if (cells.length > MAX_COLUMNS) throw unreadable(reading, `${placeOf(next)} has over ${MAX_COLUMNS} cells`);
+    if (cells.some((cell) => cell.trim() !== "")) lines.push({ ...next, cells });
+    next = { row: next.row + 1, line: cells.reduce((line, cell) => line + breaksIn(cell), next.line + 1) };
+    requireAtMost(next.row > MAX_RECORDS + firstLine ? next.row : lines.length - 1, MAX_IMPORT_ROWS, "rows");
+    return null;
+  };
+  try {
+    parse(text, { ...OPTIONS, delimiter, relax_quotes: relaxed, on_record: take });
+    return lines;
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    // A quote in the middle of a cell, as in 5" disk, is only text. Relaxing always would let an unclosed one swallow rows.
+    if (error.code === "INVALID_OPENING_QUOTE" && !relaxed) return linesOf(text, delimiter, firstLine, reading, true);
+    throw unreadable(reading, `${placeOf(next)}: ${CAUSES[error.code] ?? error.message}`);
+  }
+}
+
+function notePeople({ columns }: Header, cells: readonly string[], { people }: Sheet): void {
+  for (const role of ["Assignee", "Reporter", "Creator"]) {
+    const [name, id] = [cells[columns.indexOf(role)], cells[columns.indexOf(`${role} Id`)]];
+    if (name && id) people.set(id, name);
+  }
+}
+
+export function readCsv(text: string, reading: Reading): Sheet {
+  const { vocabulary, notes } = reading;
+  const { delimiter, offset, line } = findHeader(text, reading);
+  const [first, ...lines] = linesOf(text.slice(offset), delimiter, line, reading);
+  const headerOf = (columns: string[]): Header => ({ columns, fields: vocabulary.fieldsOf(columns) });
+  let header = headerOf(first?.cells ?? []);
+  if (scoreOf(header.fields) === 0) throw noTitleColumn(reading, header.columns);
+  requireNamedColumns(reading, header.columns);
+  const titleColumn = header.columns[header.fields.indexOf("title")] ?? "";
+  const width = Math.min(scoreOf(header.fields), 3);
+  const restore = header.fields.includes("stamp")
+    ? unguardFormulas
+    : (cell: string): string => unguardStart(cell).replace(LINE_BREAK, "\n");
+
+  const sheet: Sheet = { entries: [], ignored: new Set(), people: new Map() };
+  for (const { cells, ...at } of lines) {
+    const place = placeOf(at);
+    // Jira exports a page at a time, each with its own columns, and people join the files.
+    if (cells.includes(titleColumn) && scoreOf(vocabulary.fieldsOf(cells)) >= width) {
+      header = headerOf(cells);
+      continue;
+    }
+    const { columns, fields } = header;
+    const counts = `it has ${cells.length} cells, and the header has ${columns.length}`;
+    if (cells.slice(columns.length).some((cell) => cell !== "")) {
+      notes.problems.push({ place, message: `${counts}. Put quotes around a cell that holds the separator` });
+      continue;
+    }
+    if (fields.slice(cells.length).some(Boolean)) notes.warnings.push({ place, message: counts });
+    notePeople(header, cells, sheet);
+    const kept = cells.map((cell, index) => (fields[index] ? restore(cell) : cell));
+    sheet.entries.push(entryOf(place, columns, fields, kept, sheet));
+  }
+  return sheet;
+}

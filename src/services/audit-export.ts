@@ -117,13 +117,13 @@ export class ExportCheck {
     if (this.problems.length < MAX_PROBLEMS) this.problems.push({ field, message });
   }
 
-  add(place: string, value: Json): void {
+  add(place: string, value: Json, canonical = canonicalJson(value)): void {
     const line = lineSchema.safeParse(value).data;
     if (this.end) this.fail(place, "it was added after the signed end");
     else if (!line) this.fail(place, "it is not a line of an export");
     else if (line.kind === "end") this.end = line;
     else {
-      this.hash.update(`${canonicalJson(value)}\n`);
+      this.hash.update(`${canonical}\n`);
       if (line.kind === "record") this.chain?.add(line, line.content);
       if (line.kind === "header")
         for (const fault of line.faults) this.fail("the log, when exported", describeFault(fault));

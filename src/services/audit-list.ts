@@ -4,7 +4,7 @@ import type { RecordPlace, StoredRecord } from "../domain/ports/audit-store.ts";
 import { oneLine } from "../domain/text.ts";
 import type { Trust } from "../domain/trust.ts";
 import { eventOf, loadRun, outlinesOf } from "../engine/journal.ts";
-import { requireStream } from "./audit-verify.ts";
+import { requireStream } from "./audit-read.ts";
 import type { Context } from "./context.ts";
 import { callerOf } from "./receipt-body.ts";
 
@@ -41,14 +41,24 @@ export interface AuditFilter {
 interface CallFacts {
   tool: string;
   who: string;
-  text: string;
+  args: Json;
 }
 
 const SCAN_RECORDS = 10_000;
 const MAX_CACHED_RUNS = 200;
 const SUMMARY_CHARS = 300;
 const CALL_TYPES = ["call:%", "inbox:%", "%:call", "guardian:flag"];
-const DECISION_TYPES = ["call:start", "%:refuse%", "inbox:%", "%:approve"];
+const DECISION_TYPES: Record<AuditDecision, string[]> = {
+  allow: ["call:start"],
+  ask: ["inbox:open"],
+  deny: ["%:refuse%", "inbox:decide"],
+  invalid: ["%:refuse%"],
+  approve: ["%:approve", "inbox:decide"],
+  answer: ["inbox:decide"],
+  resolve: ["inbox:decide"],
+};
+/** Those whom only a run's state names. A person is named in the record itself. */
+const CALLER = /^(agent|task|reeve):/;
 
 const objectIn = (value: Json | undefined): JsonObject => (isJsonObject(value) ? value : {});
 const firstText = (...values: (Json | undefined)[]): string | null =>
@@ -105,8 +115,9 @@ const SENTENCES: Record<string, string> = {
   "copy:remove": "Removed the working copy.",
   "changes:capture": "Looks for changed files.",
   "changes:record": "Recorded which files changed, if any.",
-  "output:begin": "Began to {action} the changes.",
-  "output:apply": "Delivered the changes[ to branch {content.branch}][ as {content.file}].",
+  "output:begin":
+    "Began to {action} the changes[: {pullRequest.step} {pullRequest.branch} in {pullRequest.repository}].",
+  "output:apply": "Delivered the changes[ to branch {content.branch}][ as {content.file}][ as {content.url}].",
   "output:undo": "Undid the changes.",
   "plan:create": "Began a plan.",
   "plan:draft": "Version {version}[: {content.summary}]",
@@ -133,6 +144,13 @@ const SENTENCES: Record<string, string> = {
   "chat:decline": "Declined {operation} in chat.",
   "chat:refused": "Refused {operation} in chat[: {content}]",
   "chat:message": "Posted message {message}[, written by {model}].",
+  "webhook:create": "Added a {format} webhook to {origin}.",
+  "webhook:disable": "Switched a webhook off. {reason}",
+  "webhook:enable": "Switched a webhook on.",
+  "webhook:rotate": "Replaced a webhook's secret.",
+  "webhook:remove": "Removed a webhook.",
+  "webhook:test": "Sent a webhook a test.",
+  "webhook:redeliver": "Sent {delivery} again.",
   "key:use": "This installation began to sign with a key.",
   "setup:connect": "Connected {model}.",
 };
@@ -190,7 +208,8 @@ function summaryOf(event: JsonObject, call: CallFacts | undefined): string {
     const said = objectIn(decision);
     const ending = type === "call:end" ? (ok ? "ok" : "failed") : undefined;
     const why = firstText(type === "call:refuse" ? content : reason, said.reason, said.text, said.outcome, ending);
-    return why === null ? call.text : `${call.text}: ${why}`;
+    const text = `${call.tool} ${oneLine(asText(call.args), SUMMARY_CHARS / 2)}`;
+    return why === null ? text : `${text}: ${why}`;
   }
   const sentence = SENTENCES[String(type)];
   if (sentence) return fill(sentence, event);
@@ -210,10 +229,8 @@ function callFinder({ store }: Context): (runId: string, call: string) => Promis
     if (!runs.has(runId)) {
       if (runs.size >= MAX_CACHED_RUNS) runs.clear();
       const calls = new Map<string, CallFacts>();
-      for (const call of (await loadRun(store.read, runId)).calls.values()) {
-        const text = `${call.tool} ${oneLine(asText(call.args), SUMMARY_CHARS / 2)}`;
-        calls.set(call.id, { tool: call.tool, who: callerOf(call), text });
-      }
+      for (const call of (await loadRun(store.read, runId)).calls.values())
+        calls.set(call.id, { tool: call.tool, who: callerOf(call), args: call.args });
       runs.set(runId, calls);
     }
     return runs.get(runId)?.get(id);
@@ -256,8 +273,10 @@ export async function listAudit(context: Context, filter: AuditFilter): Promise<
     ...columns,
     orgId: principal.orgId,
     projectIds: principal.projectIds,
-    typePatterns: decision ? DECISION_TYPES : tool ? CALL_TYPES : undefined,
-    limit: wanted.length > 0 ? SCAN_RECORDS : Math.min(limit, SCAN_RECORDS),
+    typePatterns: decision ? DECISION_TYPES[decision] : tool ? CALL_TYPES : undefined,
+    rulings: decision !== undefined && decision !== "allow",
+    mentions: who === undefined || CALLER.test(who) ? undefined : JSON.stringify(who),
+    limit: Math.min(limit, SCAN_RECORDS),
   };
   const entries: AuditEntry[] = [];
   for (let before = cursor === undefined ? undefined : placeOf(cursor); ; ) {
@@ -272,5 +291,7 @@ export async function listAudit(context: Context, filter: AuditFilter): Promise<
     }
     if (records.length < query.limit) return entries;
     before = records.at(-1);
+    // The first page is enough where most records match. Where few do, larger pages take fewer queries.
+    query.limit = Math.min(query.limit * 4, SCAN_RECORDS);
   }
 }

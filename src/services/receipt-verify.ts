@@ -1,5 +1,6 @@
 import { messageOf, ReeveError } from "../domain/errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "../domain/json.ts";
+import { canonicalJson, isJsonObject, type Json, type JsonObject } from "../domain/json.ts";
+import type { SigningKey } from "../domain/ports/signing.ts";
 import { RECEIPT_FORMAT, type Verdict } from "../domain/receipt.ts";
 import { differences, fieldName, signedText } from "../domain/receipt-digests.ts";
 import { oneLine } from "../domain/text.ts";
@@ -15,13 +16,15 @@ interface Parsed {
   value: Json;
   /** What JSON.parse hides, and another reader could take differently. */
   ambiguities: Verdict["problems"];
+  /** The text, if it is a line of an export in canonical JSON, which hides nothing. */
+  canonical?: string;
 }
 
 async function parse(text: string): Promise<Parsed> {
   const value: Json = JSON.parse(text);
   const ambiguities: Verdict["problems"] = [];
-  if (!text.includes("\n") && /^\{"kind":/.test(text) && JSON.stringify(value) === text.trimEnd())
-    return { value, ambiguities };
+  const canonical = text.trimEnd();
+  if (isExportLine(value) && canonicalJson(value) === canonical) return { value, ambiguities, canonical };
   const { visit } = await import("jsonc-parser");
   const open: Set<string>[] = [];
   const enter = (): void => {
@@ -85,12 +88,13 @@ function checkDocument(name: string, { value, ambiguities }: Parsed, keyring: Ke
 
 async function tryParse(text: string): Promise<Parsed | string> {
   return parse(text).catch((error) => {
-    if (error instanceof SyntaxError) return oneLine(messageOf(error), 200);
+    // A line that is nested too deep overflows the stack.
+    if (error instanceof SyntaxError || error instanceof RangeError) return oneLine(messageOf(error), 200);
     throw error;
   });
 }
 
-async function checkFile({ signer }: Context, file: string, keyring: Keyring): Promise<Verdict> {
+async function checkFile({ signer }: Pick<Context, "signer">, file: string, keyring: Keyring): Promise<Verdict> {
   let check: ExportCheck | undefined;
   let document = "";
   let number = 0;
@@ -105,7 +109,7 @@ async function checkFile({ signer }: Context, file: string, keyring: Keyring): P
       else if (typeof parsed === "string") check.fail(`line ${number}`, `it is not JSON: ${parsed}`);
       else {
         for (const { field, message } of parsed.ambiguities) check.fail(`line ${number}, ${field}`, message);
-        check.add(`line ${number}`, parsed.value);
+        check.add(`line ${number}`, parsed.value, parsed.canonical);
       }
     }
     if (document.length > MAX_DOCUMENT_CHARS) throw new ReeveError("invalid", `${file} is over the limit of 256 MB.`);
@@ -117,10 +121,18 @@ async function checkFile({ signer }: Context, file: string, keyring: Keyring): P
   return checkDocument(file, parsed, keyring);
 }
 
+/** Trusts only the keys that the user names, so it needs no database. */
+export function verifyOffline(ports: Pick<Context, "signer" | "user">, file: string, key?: string): Promise<Verdict> {
+  return checkFile(ports, file, keyringOf(ports, undefined, key === undefined ? [] : [key]));
+}
+
+/** This installation's own key is read only when nothing else vouches for the signer. */
+export async function vouchedFor(verdict: Verdict, findOwn: () => Promise<SigningKey | undefined>): Promise<Verdict> {
+  const own = verdict.status === "unknown_signer" ? await findOwn() : undefined;
+  return own && keyFingerprint(own.publicKey) === verdict.signer ? { ...verdict, status: "sound" } : verdict;
+}
+
 /** Reads no journal and makes no key. */
 export async function verifyFile(context: Context, file: string, key?: string): Promise<Verdict> {
-  const verdict = await checkFile(context, file, keyringOf(context, undefined, key === undefined ? [] : [key]));
-  // This installation's own key is read only when nothing else vouches for the signer.
-  const own = verdict.status === "unknown_signer" ? await findKey(context) : undefined;
-  return own && keyFingerprint(own.publicKey) === verdict.signer ? { ...verdict, status: "sound" } : verdict;
+  return vouchedFor(await verifyOffline(context, file, key), () => findKey(context));
 }

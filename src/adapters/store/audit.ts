@@ -1,5 +1,5 @@
-import { type InferResult, type Insertable, sql } from "kysely";
-import type { AuditStore, StreamFacts } from "../../domain/ports/audit-store.ts";
+import { type InferResult, type Insertable, type RawBuilder, sql } from "kysely";
+import type { AuditStore, SeqInStream, StoredRecord, StreamFacts } from "../../domain/ports/audit-store.ts";
 import { key, required, scoped } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
@@ -17,6 +17,9 @@ export interface AuditTables {
   };
 }
 
+// Literal, since a partial index serves only a query that repeats its condition.
+const IS_RULING = sql<boolean>`(type like '%:refuse%' or type like 'inbox:%' or type like '%:approve')`;
+
 export async function createAuditTables(db: Database, _dialect: Dialect): Promise<void> {
   await scoped(db.schema.createTable("signatures").addColumn("stream", "text", key))
     .addColumn("seq", "bigint", required)
@@ -27,6 +30,7 @@ export async function createAuditTables(db: Database, _dialect: Dialect): Promis
     .execute();
   // The time alone keeps it small. Records of one instant are few, and are sorted as they are read.
   await sql`create index events_by_time on events (at)`.execute(db);
+  await sql`create index rulings_by_time on events (at) where ${IS_RULING}`.execute(db);
 }
 
 const RECORD_COLUMNS = ["events.seq", "at", "type", "trust", "body", "blob", "events.hash"] as const;
@@ -100,6 +104,45 @@ const selectRecordAt = prepared((db, { stream, seq }: { stream: string; seq: num
     .where("events.seq", "=", seq),
 );
 
+const PLACES_A_QUERY = 100;
+
+/**
+ * A query that joins `wanted (place, stream, seq)`, and gives its rows for each of many places. It always
+ * has the same number of places, so that one statement serves: those left over are null, and match nothing.
+ */
+function forPlaces<Row>(
+  select: RawBuilder<unknown>,
+): (db: Database, places: readonly SeqInStream[]) => Promise<Row[][]> {
+  const query = prepared((db, values: (string | number | null)[]) => {
+    const rows = Array.from(
+      { length: PLACES_A_QUERY },
+      (_, n) => sql`(${sql.lit(n)}, cast(${values[2 * n]} as text), cast(${values[2 * n + 1]} as bigint))`,
+    );
+    const whole = sql<
+      Row & { place: number }
+    >`with wanted (place, stream, seq) as (values ${sql.join(rows)}) ${select}`;
+    return { compile: () => whole.compile(db) };
+  });
+  return async (db, places) => {
+    const found = places.map((): Row[] => []);
+    for (let first = 0; first < places.length; first += PLACES_A_QUERY) {
+      const some = Array.from({ length: PLACES_A_QUERY }, (_, n) => places[first + n]);
+      const values = some.flatMap((place) => [place?.stream ?? null, place?.seq ?? null]);
+      for (const { place, ...row } of (await query(db, values)).rows) found[first + place]?.push(row as Row);
+    }
+    return found;
+  };
+}
+
+// A cross join keeps SQLite to this order of tables.
+const selectRecordsAt = forPlaces<{ hash: string; orgId: string }>(sql`
+  select place, events.hash, org_id as "orgId" from wanted cross join events cross join streams
+  where events.stream = wanted.stream and events.seq = wanted.seq and streams.id = wanted.stream`);
+
+const selectRecordsUpTo = forPlaces<StoredRecord>(sql`
+  select place, ${sql.join(RECORD_COLUMNS.map((column) => sql.ref(column)))} from wanted cross join events
+  where events.stream = wanted.stream and events.seq <= wanted.seq`);
+
 const upsertSignature = prepared((db, row: Insertable<AuditTables["signatures"]>) => {
   const { stream, org_id, project_id, seq, hash, held, public_key, signature } = row;
   const head = { seq, hash, held, public_key, signature };
@@ -148,6 +191,10 @@ export function auditStore(db: Database, _dialect: Dialect): AuditStore {
 
     recordAt: async (stream, seq) => (await selectRecordAt(db, { stream, seq })).rows[0],
 
+    recordsAt: async (places) => (await selectRecordsAt(db, places)).map(([found]) => found),
+
+    recordsUpTo: async (ends) => (await selectRecordsUpTo(db, ends)).map((rows) => rows.sort((a, b) => a.seq - b.seq)),
+
     pruning: (stream) =>
       db
         .selectFrom("events")
@@ -158,7 +205,7 @@ export function auditStore(db: Database, _dialect: Dialect): AuditStore {
         .limit(1)
         .executeTakeFirst(),
 
-    search({ orgId, projectIds, stream, type, typePatterns, since, until, before, limit }) {
+    search({ orgId, projectIds, stream, type, typePatterns, rulings, mentions, since, until, before, limit }) {
       let query = db
         .selectFrom("events")
         .innerJoin("streams", "streams.id", "events.stream")
@@ -169,6 +216,8 @@ export function auditStore(db: Database, _dialect: Dialect): AuditStore {
       if (type !== undefined)
         query = query.where(sql<boolean>`substr(type || ':', 1, ${type.length + 1}) = ${`${type}:`}`);
       if (typePatterns) query = query.where((eb) => eb.or(typePatterns.map((pattern) => eb("type", "like", pattern))));
+      if (rulings) query = query.where(IS_RULING);
+      if (mentions !== undefined) query = query.where(sql<boolean>`replace(body, ${mentions}, '') <> body`);
       if (since !== undefined) query = query.where("at", ">=", since);
       if (until !== undefined) query = query.where("at", "<", until);
       if (before)

@@ -17,10 +17,16 @@ import { BORROWED_OBJECTS } from "./visible-git.ts";
 /** What a view needs to know of the source. */
 export type SourceFacts = Pick<Place, "repository" | "dependencies">;
 
-const SECRET_NAME = new RegExp(
-  SECRET_FILE_NAMES.map((name) => picomatch.makeRe(name, { dot: true }).source).join("|"),
-  "i",
-);
+let secretName: RegExp | undefined;
+
+function hasSecretName(name: string): boolean {
+  // Made on first use, since most commands would pay for it at start-up and never need it.
+  secretName ??= new RegExp(
+    SECRET_FILE_NAMES.map((glob) => picomatch.makeRe(glob, { dot: true }).source).join("|"),
+    "i",
+  );
+  return secretName.test(name);
+}
 const HOLDS_NO_SECRETS = new Set(["node_modules", "site-packages"]);
 const CREDENTIAL_SETTING = /^\s*(extraheader|helper|\w*(pass|password|token|secret))\s*=.*$/gim;
 const PLACEHOLDERS = "placeholders.json";
@@ -53,7 +59,7 @@ async function survey(layout: Layout, shown: readonly Mount[]): Promise<Survey> 
         if (entry.name === ".git") return false;
       }
       if (entry.isDirectory()) return !HOLDS_NO_SECRETS.has(entry.name) && !isOwnData(layout, join(at, inner));
-      if (SECRET_NAME.test(entry.name) && layout.isSecret(relative(layout.folder, join(at, inner)))) {
+      if (hasSecretName(entry.name) && layout.isSecret(relative(layout.folder, join(at, inner)))) {
         const file = entry.isSymbolicLink() ? linkTarget(layout, join(at, inner)) : join(at, inner);
         if (file !== undefined) found.secrets.push(file);
       }

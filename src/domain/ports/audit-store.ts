@@ -43,10 +43,13 @@ export interface AuditScope {
   projectIds?: readonly string[];
 }
 
-export interface RecordPlace {
-  at: number;
+export interface SeqInStream {
   stream: string;
   seq: number;
+}
+
+export interface RecordPlace extends SeqInStream {
+  at: number;
 }
 
 export interface RecordQuery extends AuditScope {
@@ -55,6 +58,10 @@ export interface RecordQuery extends AuditScope {
   type?: string;
   /** Only types that match one of these LIKE patterns. */
   typePatterns?: readonly string[];
+  /** Only refusals, questions to a person and decisions, which are few and have an index. */
+  rulings?: boolean;
+  /** Only records whose body holds this text. */
+  mentions?: string;
   since?: number;
   until?: number;
   before?: RecordPlace;
@@ -70,6 +77,10 @@ export interface AuditReads {
   records(stream: string, afterSeq: number, lastSeq: number, limit: number): Promise<StoredRecord[]>;
   /** A record's stored hash, and the org that its stream is in. */
   recordAt(stream: string, seq: number): Promise<{ hash: string; orgId: string } | undefined>;
+  /** `recordAt` for many places, in few queries. */
+  recordsAt(places: readonly SeqInStream[]): Promise<({ hash: string; orgId: string } | undefined)[]>;
+  /** Each stream's records up to `seq`, in few queries. They are all held at once, so it is for short streams. */
+  recordsUpTo(ends: readonly SeqInStream[]): Promise<StoredRecord[][]>;
   /** The record of a run's pruning, if it has been pruned. */
   pruning(stream: string): Promise<StoredRecord | undefined>;
   /** Newest first. */

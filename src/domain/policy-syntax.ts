@@ -3,6 +3,8 @@ import { ReeveError } from "./errors.ts";
 /** `name`, or `name(target, key=a|b)`. */
 export interface RuleSyntax {
   name: string;
+  /** Unset, the name is of a tool or an action, whichever has exactly that name. */
+  only?: "tools" | "actions";
   /** The path, command or host; for other tools, the authority values. */
   target?: string;
   conditions: { key: string; patterns: string[] }[];
@@ -18,6 +20,10 @@ const FOREIGN_NAMES = new Map([
   ["WebFetch", "fetch_url"],
 ]);
 
+/** Patterns are for tools. One on these is more likely meant for Reeve's own actions, and would not protect them. */
+const OWN_GROUPS =
+  /^(?:account|agents|attachments|behaviors|inbox|invites|items|members|orgs|plans|policy|projects|runs?|schedules|setup|system|tokens|tools|triggers|webhooks)\..*\*/;
+
 const FILE_TOOLS = /^(?:(?:read|write|edit|delete)_file|(?:list|search)_files)$/;
 const ANY_KEY = "[A-Za-z_][\\w.-]*";
 /** In a command, `NAME=value` is a variable unless it is one of these. */
@@ -28,21 +34,35 @@ function refuse(text: string, why: string): never {
 }
 
 export function ruleOnTool(tool: string, inside: string): string {
-  return inside === "*" ? tool : `${tool}(${inside})`;
+  const name = OWN_GROUPS.test(tool) ? `tool:${tool}` : tool;
+  return inside === "*" ? name : `${name}(${inside})`;
+}
+
+/** An MCP server may have the name of a group of actions, as `memory` and `github` do. */
+function namedBy(text: string, written: string): Pick<RuleSyntax, "name" | "only"> {
+  const [, kind, name = written] = /^(reeve|tool):(.+)$/.exec(written) ?? [];
+  if (kind) return { name, only: kind === "reeve" ? "actions" : "tools" };
+  if (OWN_GROUPS.test(name))
+    refuse(
+      text,
+      `could mean two things. Write reeve:${name} for Reeve's own actions, or tool:${name} for a server's tools`,
+    );
+  return name.includes("*") ? { name, only: "tools" } : { name };
 }
 
 export function parseRule(text: string): RuleSyntax {
-  const [, name, inside] = /^([\p{L}\p{N}_*./:@-]+)\s*(?:\((.*)\))?$/su.exec(text) ?? [];
-  if (!name)
+  const [, written, inside] = /^([\p{L}\p{N}_*./:@-]+)\s*(?:\((.*)\))?$/su.exec(text) ?? [];
+  if (!written)
     refuse(text, "is not a rule. Write tool, tool(pattern) or tool(name=pattern), in quotes if it has a comma");
+  const { name, only } = namedBy(text, written);
   const ours = name.startsWith("mcp__") ? `${name.slice(5).replace(/__|$/, ".")}`.replace(/\.$/, ".*") : undefined;
   const hint = ours ?? FOREIGN_NAMES.get(name);
   if (hint) refuse(text, `names no tool of Reeve's. Write ${hint}`);
-  if (inside === undefined) return { name, conditions: [] };
-  if (!inside.trim()) refuse(text, `has nothing in its parentheses. For every call, write ${name}`);
+  if (inside === undefined) return { name, only, conditions: [] };
+  if (!inside.trim()) refuse(text, `has nothing in its parentheses. For every call, write ${written}`);
 
   const key = name === "run_command" ? COMMAND_KEY : ANY_KEY;
-  const rule: RuleSyntax = { name, conditions: [] };
+  const rule: RuleSyntax = { name, only, conditions: [] };
   for (const piece of inside.split(new RegExp(`,(?=\\s*${key}\\s*=)`))) {
     const [, named, value = piece.trim()] = new RegExp(`^(${key})\\s*=\\s*(.*)$`, "s").exec(piece.trim()) ?? [];
     if (!value) refuse(text, "has an empty pattern. For any value, write *");

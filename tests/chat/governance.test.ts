@@ -145,7 +145,7 @@ test("a blocked lifecycle change never reaches the registry, and every attempt i
   const { id } = await reeve.agents.create(AGENT);
   const before = await reeve.audit.list({ stream: id });
   const proposal = await say("/agent publish migrator");
-  await reeve.policy.set({ layer: "conversation", target: room.id, text: "deny: [agents.*]" });
+  await reeve.policy.set({ layer: "conversation", target: room.id, text: "deny: [reeve:agents.*]" });
   await expect(approve(proposal)).rejects.toThrow(/Policy denies/);
   expect(await say("/agent delete migrator")).toMatchObject({ error: "denied" });
   expect(await say("/agent delete nobody")).toMatchObject({ error: "not_found" });

@@ -122,7 +122,7 @@ test("policy binds actions outside chat, and never locks the owner out of it", a
   const { id } = await member.items.create({ title: "Keep" });
   await refused(agent.items.delete({ id }), "denied", /decide/);
   await host.policy.set({ layer: "project", text: "deny: [agents.publish, items.delete]\nask: [items.move]" });
-  await host.policy.set({ layer: "org", text: 'deny: ["policy.*"]' });
+  await host.policy.set({ layer: "org", text: 'deny: ["reeve:policy.*"]' });
   await refused(member.agents.publish({ id: "helper" }), "denied", /Policy denies agents.publish/);
   await refused(member.items.delete({ id }), "denied", /Policy denies/);
   await refused(agent.items.move({ id, status: "done" }), "denied", /chat/);

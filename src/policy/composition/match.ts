@@ -39,16 +39,16 @@ function namesCall(pattern: string, { name, subject }: Facts, tightens: boolean)
   // A rule on writing a file would mean little if the file could still be edited or deleted.
   if (pattern === "write_file" && (tightens ? subject.access?.kind === "write" : name === "edit_file")) return true;
   if (pattern === "read_file" && tightens && subject.access?.kind === "read") return true;
-  if (!pattern.includes("*")) return pattern === name;
-  return (subject.tool !== undefined || !pattern.startsWith("*")) && like(pattern, name);
+  return pattern.includes("*") ? like(pattern, name) : pattern === name;
 }
 
-function callMatcher({ name, target, conditions }: RuleSyntax, tightens: boolean): Matcher {
+function callMatcher({ name, only, target, conditions }: RuleSyntax, tightens: boolean): Matcher {
   const matchTarget = target === undefined ? undefined : targetMatcher(target, tightens);
   const narrowKeys = conditions.filter(({ patterns }) => patterns.every(isNarrow)).map(({ key }) => key);
   const hosts = conditions.find(({ key }) => key === "hosts")?.patterns ?? [];
 
   return (facts) => {
+    if (only === (facts.subject.tool === undefined ? "tools" : "actions")) return undefined;
     if (!namesCall(name, facts, tightens)) return undefined;
     const { access } = facts.subject;
     for (const { key, patterns } of conditions) {

@@ -6,6 +6,7 @@ import type { StoreReads, Transaction } from "../domain/ports/store.ts";
 import type { Principal } from "../domain/request.ts";
 import type { PlanSummary } from "../domain/views.ts";
 import { appendTo, readStream } from "../engine/journal.ts";
+import { notePlanDrafted } from "../engine/outbox.ts";
 
 function evolvePlan(id: string, plan: PlanArtifact | undefined, event: PlanEvent, at: number): PlanArtifact {
   if (event.type === "plan:create") {
@@ -111,5 +112,13 @@ export async function addVersion(
   const { plan: content, ...facts } = added;
   const version = (before?.versions.length ?? 0) + 1;
   const draft: PlanEvent = { type: "plan:draft", version, hash: fingerprint(content), ...facts, content };
-  return recordPlanEvents(tx, id, before, before ? [draft] : [{ type: "plan:create", ...origin }, draft], at);
+  const plan = await recordPlanEvents(
+    tx,
+    id,
+    before,
+    before ? [draft] : [{ type: "plan:create", ...origin }, draft],
+    at,
+  );
+  await notePlanDrafted(tx, summarizePlan(plan), at);
+  return plan;
 }

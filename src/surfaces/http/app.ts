@@ -7,6 +7,7 @@ import { createMetrics } from "../../services/metrics.ts";
 import { handleMcpRequest } from "../mcp/http.ts";
 import { consoleFiles } from "./console-files.ts";
 import { addressOf, bearerOf, bearerOrSessionOf, type Credential, type Exchange } from "./credentials.ts";
+import { hookHandler } from "./hooks.ts";
 import { readJsonText } from "./input.ts";
 import { BURST_SECONDS, MAX_BODY_BYTES, REQUESTS_PER_SECOND, rateLimit } from "./limits.ts";
 import { openApiDocument } from "./openapi.ts";
@@ -86,6 +87,7 @@ export function createApp(services: Services, streams: Streams, options: AppOpti
     .route("/v1/session", sessionRoutes(services, publicUrl))
     .all("/v1/*", async (exchange) => rest(exchange, await admit(exchange)))
     .all("/mcp", mcp)
+    .all("/hooks/*", hookHandler(services, requests))
     .get("/openapi.json", async (exchange) => {
       await admit(exchange);
       openApi ??= openApiDocument();

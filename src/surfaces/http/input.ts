@@ -25,7 +25,7 @@ export function schemaOf(action: Action): InputSchema {
   return schema;
 }
 
-async function readBody(incoming: IncomingMessage, maxBytes: number): Promise<Buffer> {
+export async function readBody(incoming: IncomingMessage, maxBytes: number): Promise<Buffer> {
   const tooLarge = (): HttpError => new HttpError(413, "invalid", `The body is over the limit of ${maxBytes} bytes.`);
   if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge();
   const chunks: Buffer[] = [];

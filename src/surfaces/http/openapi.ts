@@ -78,10 +78,46 @@ function serverOperation(id: string, summary: string, input?: z.ZodType, securit
   return { operationId: id, tags: ["server"], summary, security, requestBody, responses: responses("json") };
 }
 
+const RECEPTION = {
+  type: "object",
+  required: ["status"],
+  properties: { status: { enum: ["started", "duplicate", "ignored"] }, runId: TEXT },
+};
+
+const DELIVERY = {
+  operationId: "hooks_deliver",
+  tags: ["triggers"],
+  summary: "Deliver a webhook to a trigger",
+  description: "Needs no token: the signature, in the trigger's format, is the credential.",
+  security: [],
+  parameters: [
+    { name: "id", in: "path", required: true, description: "The trigger's id", schema: TEXT },
+    header("webhook-id", "Standard Webhooks: the message's id, the same in each retry"),
+    header("webhook-timestamp", "Standard Webhooks: seconds since 1970"),
+    header("webhook-signature", "Standard Webhooks: `v1,` and the HMAC in Base64"),
+    header("X-Hub-Signature-256", "GitHub: `sha256=` and the HMAC in hex"),
+    header("X-GitHub-Event", "GitHub: the event's name"),
+    header("X-GitHub-Delivery", "GitHub: the delivery's id, for the history"),
+  ],
+  requestBody: {
+    required: true,
+    content: {
+      "application/json": { schema: {} },
+      "application/x-www-form-urlencoded": { schema: { type: "object", properties: { payload: TEXT } } },
+    },
+  },
+  responses: {
+    ...responses("json"),
+    200: { description: "It has had its run already, or is not among the trigger's events", ...jsonBody(RECEPTION) },
+    202: { description: "A run was started", ...jsonBody(RECEPTION) },
+  },
+};
+
 export function openApiDocument(): object {
   const paths: Record<string, Record<string, object>> = {
     "/healthz": { get: serverOperation("health", "Whether the process answers") },
     "/readyz": { get: serverOperation("readiness", "Whether the database answers") },
+    "/hooks/{id}": { post: DELIVERY },
     "/v1/session": {
       post: serverOperation("session_create", "Trade a sign-in link's code for a session cookie", signInInput),
       delete: serverOperation("session_end", "Sign out", undefined, [{ session: [] }]),

@@ -1,12 +1,24 @@
 import { present, ReeveError } from "../domain/errors.ts";
 import type { Embedder } from "../domain/ports/embeddings.ts";
-import type { Shelf, ShelfTotals, ShelvedDocument } from "../domain/ports/search-store.ts";
-import { type Embedded, type Placed, place, UNRELATED_TEXTS } from "../knowledge/search/hybrid.ts";
+import type { SearchHit, SearchQuery, Shelf, ShelfTotals, ShelvedDocument } from "../domain/ports/search-store.ts";
+import type { VectorIndex } from "../domain/ports/vector-index.ts";
+import {
+  type Compared,
+  type Embedded,
+  headStartFrom,
+  middleOf,
+  type Placed,
+  place,
+  UNRELATED_TEXTS,
+} from "../knowledge/search/hybrid.ts";
 import { documentVector, passage, passagesOf, scaled } from "../knowledge/search/vectors.ts";
 import type { Services } from "./context.ts";
 
 /** Each batch is saved, so that an interrupted first search does not start over. */
 const DOCUMENTS_PER_BATCH = 32;
+const DOCUMENTS_PER_PAGE = 512;
+/** The database adds in single precision, so near ties at the cut are left for this process to decide. */
+const ROUNDING_MARGIN = 10;
 const MAX_CACHED_QUERIES = 64;
 
 interface ShelfVectors {
@@ -14,6 +26,8 @@ interface ShelfVectors {
   position: number;
   byId: Map<string, Embedded & { position: number }>;
   placed: Placed[];
+  /** All that is held of a shelf whose vectors the database compares. */
+  middle?: Float32Array;
   /** The latest update. They go one at a time, so that searches that start together embed nothing twice. */
   updated: Promise<unknown>;
 }
@@ -25,6 +39,7 @@ export class Vectors {
   readonly #queries = new Map<string, Promise<Float32Array[]>>();
   readonly #shelves = new Map<string, ShelfVectors>();
   #unrelated: Promise<Float32Array[]> | undefined;
+  #index: Promise<VectorIndex | undefined> | undefined;
   #dimensions: number | undefined;
 
   constructor(services: Services, embedder: Embedder) {
@@ -46,8 +61,41 @@ export class Vectors {
     return present((await embedding)[0], "the query's vector");
   }
 
+  /** The documents to rank for a query: by the database where it can compare vectors, or else all, from memory. */
+  async compare(query: SearchQuery, totals: ShelfTotals, byWords: readonly SearchHit[]): Promise<Compared> {
+    this.#index ??= this.#services.store.sharing?.openVectorIndex();
+    const [offered, [sample]] = await Promise.all([this.#index, this.unrelated()]);
+    const dimensions = present(sample, "a vector").length;
+    const index = offered && dimensions <= offered.maxDimensions ? offered : undefined;
+    // With the size, since a server of one's own may put another model behind the same name.
+    const model = `${this.#embedder.name} ${dimensions}`;
+    const { placed, middle } = await this.#shelf(query, totals, (held) =>
+      index ? this.#updateIndex(held, query, model, index) : this.#update(held, query, model, totals),
+    );
+    if (!index || !middle) {
+      const projects = query.projectIds && new Set(query.projectIds);
+      return {
+        documents: projects ? placed.filter(({ projectId }) => projectId === null || projects.has(projectId)) : placed,
+      };
+    }
+    const found = await index.nearest({
+      ...query,
+      model,
+      vector: await this.query(query.text),
+      headStart: headStartFrom(middle),
+      alsoIds: byWords.map(({ id }) => id),
+      limit: query.limit + ROUNDING_MARGIN,
+    });
+    const nearest = (found?.documents ?? []).flatMap(({ vector, ...rest }) => (vector ? { ...rest, vector } : []));
+    return { documents: place(nearest, middle), population: found?.population };
+  }
+
   /** `totals` tells whether any process has changed the shelf. Only what is new is then read. */
-  async documents(shelf: Shelf, totals: ShelfTotals): Promise<Placed[]> {
+  async #shelf(
+    shelf: Shelf,
+    totals: ShelfTotals,
+    update: (held: ShelfVectors) => Promise<void>,
+  ): Promise<ShelfVectors> {
     const key = `${shelf.collection} ${shelf.orgId}`;
     const held = this.#shelves.get(key) ?? {
       version: 0,
@@ -57,21 +105,31 @@ export class Vectors {
       updated: Promise.resolve(),
     };
     this.#shelves.set(key, held);
-    held.updated = held.updated.then(() =>
-      totals.version > held.version ? this.#update(held, shelf, totals) : undefined,
-    );
+    held.updated = held.updated.then(async () => {
+      if (totals.version <= held.version) return;
+      await update(held);
+      held.version = totals.version;
+    });
     await held.updated;
-    return held.placed;
+    return held;
   }
 
-  async #update(held: ShelfVectors, shelf: Shelf, totals: ShelfTotals): Promise<void> {
+  async #updateIndex(held: ShelfVectors, shelf: Shelf, model: string, index: VectorIndex): Promise<void> {
+    for (let full = true; full; ) {
+      const page = await index.lacking(shelf, model, held.position, DOCUMENTS_PER_PAGE);
+      await this.#fillIn(page, model);
+      if (page.length > 0) await index.add(model, page);
+      held.position = page.at(-1)?.position ?? held.position;
+      full = page.length === DOCUMENTS_PER_PAGE;
+    }
+    const average = await index.average(shelf, model);
+    held.middle = average && middleOf([average.vector], average.count);
+  }
+
+  async #update(held: ShelfVectors, shelf: Shelf, model: string, totals: ShelfTotals): Promise<void> {
     const reads = this.#services.store.read.search;
-    // With the size, since a server of one's own may put another model behind the same name.
-    const model = `${this.#embedder.name} ${(await this.unrelated())[0]?.length}`;
     const added = await reads.documentsAfter(shelf, held.position, model);
-    const missing = added.filter(({ vector }) => !vector);
-    for (let from = 0; from < missing.length; from += DOCUMENTS_PER_BATCH)
-      await this.#fillIn(missing.slice(from, from + DOCUMENTS_PER_BATCH), model);
+    await this.#fillIn(added, model);
     for (const { vector, ...document } of added) {
       if (vector) held.byId.set(document.id, { ...document, vector });
       held.position = document.position;
@@ -80,11 +138,17 @@ export class Vectors {
       const remaining = new Set(await reads.positions(shelf));
       for (const { id, position } of held.byId.values()) if (!remaining.has(position)) held.byId.delete(id);
     }
-    held.placed = place([...held.byId.values()]);
-    held.version = totals.version;
+    const all = [...held.byId.values()];
+    held.placed = place(all, middleOf(all.map(({ vector }) => vector)));
   }
 
   async #fillIn(documents: readonly ShelvedDocument[], model: string): Promise<void> {
+    const missing = documents.filter(({ vector }) => !vector);
+    for (let from = 0; from < missing.length; from += DOCUMENTS_PER_BATCH)
+      await this.#embedBatch(missing.slice(from, from + DOCUMENTS_PER_BATCH), model);
+  }
+
+  async #embedBatch(documents: readonly ShelvedDocument[], model: string): Promise<void> {
     const { store, committer } = this.#services;
     const texts = await store.read.search.texts(documents.map(({ position }) => position));
     const passages = new Map([...texts].map(([position, text]) => [position, passagesOf(text)]));

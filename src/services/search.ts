@@ -39,12 +39,10 @@ async function searchByBoth(
   totals: ShelfTotals,
   byWords: SearchHit[],
 ): Promise<SearchHit[]> {
-  const all = await vectors.documents(query, totals);
-  const projects = query.projectIds && new Set(query.projectIds);
-  const documents = projects ? all.filter(({ projectId }) => projectId === null || projects.has(projectId)) : all;
-  if (documents.length === 0) return [];
+  const compared = await vectors.compare(query, totals, byWords);
+  if (compared.documents.length === 0) return [];
   const unrelated = await vectors.unrelated();
-  return rankByBoth({ query: await vectors.query(query.text), unrelated, documents, byWords }, query.limit);
+  return rankByBoth({ query: await vectors.query(query.text), unrelated, ...compared, byWords }, query.limit);
 }
 
 /** The best documents of one collection, best first. It may write vectors, so never call it inside a transaction. */

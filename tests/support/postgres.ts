@@ -16,6 +16,16 @@ const BIN = folders.find((folder) => existsSync(join(folder, "initdb")));
 /** The path of one of Postgres's programs. */
 export const postgresProgram = (name: string) => join(BIN ?? "", name);
 
+/** The programs of a Postgres that has pgvector: in REEVE_TEST_PGVECTOR, or else any that is installed. */
+export function pgvectorPrograms() {
+  const { REEVE_TEST_PGVECTOR: named } = process.env;
+  return (named ? [named] : folders).find((folder) => {
+    if (!existsSync(join(folder, "initdb")) || !existsSync(join(folder, "pg_config"))) return false;
+    const shared = execFileSync(join(folder, "pg_config"), ["--sharedir"], { encoding: "utf8" }).trim();
+    return existsSync(join(shared, "extension/vector.control"));
+  });
+}
+
 /** Postgres refuses to run as root. */
 function account() {
   if (process.getuid?.() !== 0) return undefined;
@@ -32,12 +42,12 @@ async function freePort() {
 }
 
 /** A cluster of its own, in a scratch folder and on loopback. Unless `durable`, it does not wait for the disk. */
-export async function startPostgres({ durable = false } = {}) {
+export async function startPostgres({ durable = false, programs = BIN ?? "" } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "reeve-postgres-"));
   const user = account();
   if (user) chownSync(folder, user.uid, user.gid);
   const run = (name: string, ...args: string[]) =>
-    void execFileSync(postgresProgram(name), ["-D", join(folder, "data"), ...args], {
+    void execFileSync(join(programs, name), ["-D", join(folder, "data"), ...args], {
       ...user,
       cwd: folder,
       stdio: "pipe",

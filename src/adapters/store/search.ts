@@ -1,6 +1,6 @@
 import { type Generated, sql } from "kysely";
 import { sha256 } from "../../domain/json.ts";
-import type { SearchDocument, SearchStore, Shelf } from "../../domain/ports/search-store.ts";
+import type { SearchDocument, SearchStore, Shelf, ShelvedDocument } from "../../domain/ports/search-store.ts";
 import { MAX_EXAMPLES, MAX_SEARCHED_CHARS, weighTerms } from "../../domain/terms.ts";
 import { required } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
@@ -133,6 +133,11 @@ function rowOf(document: SearchDocument): DocumentRow {
   return { collection, org_id: orgId, project_id: projectId, id, hash, length, terms, content };
 }
 
+export function withVector(row: Omit<ShelvedDocument, "vector"> & { vector: Uint8Array | null }): ShelvedDocument {
+  const { position, id, projectId, vector } = row;
+  return { position, id, projectId, vector: vector ? new Float32Array(new Uint8Array(vector).buffer) : undefined };
+}
+
 export function searchStore(db: Database, { termIndex }: Dialect): SearchStore {
   /** Makes `row` the document with that key, or with none removes it. */
   async function replace(key: Key, row: DocumentRow | undefined): Promise<void> {
@@ -188,10 +193,7 @@ export function searchStore(db: Database, { termIndex }: Dialect): SearchStore {
         .where("position", ">", position)
         .orderBy("position")
         .execute();
-      return rows.map((row) => ({
-        ...row,
-        vector: row.vector ? new Float32Array(new Uint8Array(row.vector).buffer) : undefined,
-      }));
+      return rows.map(withVector);
     },
 
     async positions(shelf) {

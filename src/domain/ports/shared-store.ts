@@ -1,6 +1,7 @@
-import type { ReeveError } from "../errors.ts";
+import { ReeveError } from "../errors.ts";
 import type { LiveNote } from "../events.ts";
 import type { TimerQueue } from "./timers-store.ts";
+import type { VectorIndex } from "./vector-index.ts";
 
 export type HearNote = (stream: string, note: LiveNote) => void;
 
@@ -11,10 +12,15 @@ export interface TextRelay {
   listen(hear: HearNote | undefined): Promise<void>;
 }
 
+/** The database could not take a working copy's changes just now. Saving again is safe, and may go well. */
+export class NotStored extends ReeveError {}
+
 /** What a database on a server adds. */
 export interface Sharing {
   relay: TextRelay;
   timers: TimerQueue;
+  /** Undefined if the server cannot compare vectors. */
+  openVectorIndex(): Promise<VectorIndex | undefined>;
   /** The latest error that was the database's own fault. Each is a new object. */
   lastFailure(): ReeveError | undefined;
 }

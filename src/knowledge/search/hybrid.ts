@@ -1,4 +1,5 @@
 import type { SearchHit } from "../../domain/ports/search-store.ts";
+import type { NearnessQuery, Population } from "../../domain/ports/vector-index.ts";
 import { bestFirst } from "./lexical.ts";
 import { dot, perPassage, weightedSum } from "./vectors.ts";
 
@@ -34,11 +35,17 @@ export interface Placed extends Embedded {
   headStart: number;
 }
 
-export function place(documents: readonly Embedded[]): Placed[] {
-  const middle = weightedSum(
-    documents.map(({ vector }) => vector),
-    () => 1 / (documents.length + UNRELATED_TEXTS.length),
-  );
+/** The middle of a collection of `count` documents, from vectors that each stand for an equal share of them. */
+export function middleOf(vectors: readonly Float32Array[], count = vectors.length): Float32Array {
+  return weightedSum(vectors, () => count / vectors.length / (count + UNRELATED_TEXTS.length));
+}
+
+/** The rule of `place`, for a database to apply. */
+export function headStartFrom(middle: Float32Array): NearnessQuery["headStart"] {
+  return { middle, most: MAX_TYPICALITY, weight: TYPICALITY_WEIGHT };
+}
+
+export function place(documents: readonly Embedded[], middle: Float32Array): Placed[] {
   return documents.map(({ id, projectId, vector }) => {
     const headStart = TYPICALITY_WEIGHT * Math.min(dot(middle, vector), MAX_TYPICALITY);
     return { id, projectId, vector, headStart };
@@ -47,21 +54,38 @@ export function place(documents: readonly Embedded[]): Placed[] {
 
 const mean = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
 
-interface Evidence {
+function populationOf(values: readonly number[]): Population {
+  const centre = mean(values);
+  return { count: values.length, mean: centre, variance: mean(values.map((value) => (value - centre) ** 2)) };
+}
+
+function together(a: Population, b: Population): Population {
+  const count = a.count + b.count;
+  const centre = (a.count * a.mean + b.count * b.mean) / count;
+  const squares = (part: Population): number => part.count * (part.variance + (part.mean - centre) ** 2);
+  return { count, mean: centre, variance: (squares(a) + squares(b)) / count };
+}
+
+export interface Compared {
+  /** All of them, or at least the nearest and those found by words. */
+  documents: readonly Placed[];
+  /** Of all of them, if `documents` is only some. */
+  population?: Population;
+}
+
+interface Evidence extends Compared {
   query: Float32Array;
   unrelated: readonly Float32Array[];
-  documents: readonly Placed[];
   /** Best first. */
   byWords: readonly SearchHit[];
 }
 
 /** Adds standardised scores. Fusing ranks instead throws away by how much one is ahead, and does worse than meaning alone. */
-export function rankByBoth({ query, unrelated, documents, byWords }: Evidence, limit: number): SearchHit[] {
+export function rankByBoth({ query, unrelated, documents, population, byWords }: Evidence, limit: number): SearchHit[] {
   const background = unrelated.map((vector) => dot(query, vector));
   const similarities = documents.map(({ vector }) => dot(query, vector));
-  const all = similarities.concat(background);
-  const centre = mean(all);
-  const spread = Math.sqrt(mean(all.map((value) => (value - centre) ** 2))) || 1;
+  const { mean: centre, variance } = together(population ?? populationOf(similarities), populationOf(background));
+  const spread = Math.sqrt(variance) || 1;
   const chance = mean(background);
   const words = new Map(byWords.map((hit) => [hit.id, hit]));
   const bestByWords = byWords[0]?.score ?? 1;

@@ -10,7 +10,7 @@ import { Fleet } from "./fleet.ts";
 import { makeJobs, NOTES, seeded, startModel } from "./jobs.ts";
 import { Ledger } from "./ledger.ts";
 import { Operator } from "./operator.ts";
-import { type Takeovers, takeoversIn, watchClaims } from "./takeovers.ts";
+import { leaseHolders, type Takeovers, takeoversIn, watchClaims } from "./takeovers.ts";
 import { ledgerTools } from "./tools.mjs";
 import { judge, type Verdict } from "./verdict.ts";
 
@@ -85,7 +85,8 @@ async function play(options: ChaosOptions, defer: Defer): Promise<ChaosReport> {
   const working = operator.work(jobs, paceMs, signal, progress).finally(() => {
     over = true;
   });
-  const striking = causeFaults({ fleet, cluster, random }, (count) => over || count >= maxFaults);
+  const holders = (): Promise<string[]> => leaseHolders(cluster.url);
+  const striking = causeFaults({ fleet, cluster, random, holders }, (count) => over || count >= maxFaults);
   // Neither may still be going when the other's failure starts the cleaning up.
   await Promise.allSettled([working, striking]);
   const [faults] = await Promise.all([striking, working]);

@@ -49,8 +49,7 @@ People: ${report.approvals} approvals; in doubt, ${resolved.happened} had happen
 Copies rebuilt on another machine: ${report.moves}
 Chains: ${chains.streams} streams, ${chains.records} records, verified from four data folders
 Takeovers: ${spread(takeovers.plain)}
-Takeovers with a Postgres restart in between: ${spread(takeovers.acrossRestart)}
-Runs that a live worker lost in a Postgres restart: ${takeovers.afterRestart}`);
+Takeovers with a Postgres restart in between: ${spread(takeovers.acrossRestart)}`);
 for (const message of [...new Set(report.errors)].slice(0, SHOWN)) console.log(`A worker reported: ${message}`);
 
 const failures = {
@@ -62,7 +61,9 @@ const failures = {
   "Lost or repeated edits": report.wrongFiles,
   "Broken chains": chains.faults,
   "Runs taken from a live worker": takeovers.fromLiveWorkers,
-  "Takeovers over 10 s with the database up": takeovers.plain.filter((ms) => ms > TAKEOVER_TARGET_MS).map(seconds),
+  "Takeovers over 10 s": [...takeovers.plain, ...takeovers.acrossRestart]
+    .filter((ms) => ms > TAKEOVER_TARGET_MS)
+    .map(seconds),
   "Other problems": report.problems,
 };
 for (const [name, found] of Object.entries(failures)) {

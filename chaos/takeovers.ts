@@ -4,15 +4,13 @@ import type { Fault } from "./faults.ts";
 export interface Takeovers {
   /** Milliseconds from a kill or a freeze until another process held the run, in order. */
   plain: number[];
-  /** The same, where Postgres restarted in between. It then honours every lease for 5 s more. */
+  /** The same, where Postgres restarted in between. Leases do not run while it is down. */
   acrossRestart: number[];
-  /** Runs whose live holder let them lapse when Postgres restarted under it. */
-  afterRestart: number;
   fromLiveWorkers: string[];
 }
 
-/** How long after a fault its victim's leases may still be found to have run out. */
-const AFTERMATH_MS = { freeze: 5000, restart: 15_000 };
+/** How long after a freeze its victim's leases may still be found to have run out. */
+const AFTERMATH_MS = 5000;
 
 /** The database itself notes who takes each run and when, so no poll blurs the figures. */
 export async function watchClaims(url: string): Promise<void> {
@@ -30,6 +28,15 @@ export async function watchClaims(url: string): Promise<void> {
   );
 }
 
+export async function leaseHolders(url: string): Promise<string[]> {
+  const rows: { worker: string }[] = await query(
+    url,
+    `select (select worker from public.claims where run = id order by position desc limit 1)
+    from reeve.runs where lease_owner is not null`,
+  );
+  return rows.map(({ worker }) => worker);
+}
+
 export async function takeoversIn(url: string, faults: readonly Fault[]): Promise<Takeovers> {
   const claims: { run: string; at: number; victim: string; heldSince: number }[] = await query(
     url,
@@ -37,17 +44,15 @@ export async function takeoversIn(url: string, faults: readonly Fault[]): Promis
       from public.claims window w as (partition by run order by position)) as claims where taken`,
   );
   const restarts = faults.filter(({ kind }) => kind === "restart");
-  const found: Takeovers = { plain: [], acrossRestart: [], afterRestart: 0, fromLiveWorkers: [] };
+  const found: Takeovers = { plain: [], acrossRestart: [], fromLiveWorkers: [] };
   for (const { run, at, victim, heldSince } of claims) {
     const cause = faults.find(
       ({ kind, worker, from, to }) =>
-        worker === victim && from <= at && heldSince <= to && (kind === "kill" || at <= to + AFTERMATH_MS.freeze),
+        worker === victim && from <= at && heldSince <= to && (kind === "kill" || at <= to + AFTERMATH_MS),
     );
     if (cause) {
       const across = restarts.some(({ from, to }) => from < at && to > cause.from);
       found[across ? "acrossRestart" : "plain"].push(at - cause.from);
-    } else if (restarts.some(({ from, to }) => from <= at && heldSince <= to && at <= to + AFTERMATH_MS.restart)) {
-      found.afterRestart++;
     } else found.fromLiveWorkers.push(`${run} from ${victim}`);
   }
   for (const times of [found.plain, found.acrossRestart]) times.sort((a, b) => a - b);

@@ -9,7 +9,7 @@ test.runIf(hasPostgres)(
     const report = await runChaos({
       runs: 160,
       seed: 7,
-      // Close enough together that a victim is likely to hold some.
+      // Close enough together that there is always a worker with a lease to strike.
       paceMs: 60,
       maxFaults: 3,
       signal: AbortSignal.timeout(100_000),
@@ -28,5 +28,6 @@ test.runIf(hasPostgres)(
       problems: [],
     });
     expect(report.faults.map(({ kind }) => kind)).toEqual(["kill", "restart", "freeze"]);
+    expect(report.takeovers.plain.length + report.takeovers.acrossRestart.length).toBeGreaterThan(0);
   },
 );

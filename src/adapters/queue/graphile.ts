@@ -13,6 +13,8 @@ import { offerAbandonedTimers, offerForgottenTimers, offerTimer, timerFlag } fro
 const POLL_MS = 1000;
 const TEND_MS = 1000;
 const TENDS_BETWEEN = { unlocks: 2, fullChecks: 60 };
+/** More than a round, and less than a lease has left at any heartbeat. */
+const MOST_UNSEEN_MS = 2500;
 const BUSY_PAUSE_MS = 100;
 /** For a timer that is not yet due by this machine's clock. */
 const TIMER_AGAIN_MS = 250;
@@ -21,6 +23,8 @@ const MAX_KNOWN_NEEDS = 1000;
 export interface QueuePorts {
   db: Database;
   openPool(): Pool;
+  /** Called in each round in which the database answers. Gives the time up to which leases have run out. */
+  noteUp(): Promise<number>;
   /** Housekeeping that some worker should do now and then. */
   tidy(): Promise<unknown>;
 }
@@ -37,7 +41,11 @@ export async function installQueue(pgPool: Pool): Promise<void> {
 }
 
 /** Jobs are taken one at a time and only handed over, which keeps their order and the taker's limits exact. */
-function serve({ db, openPool, tidy }: QueuePorts, taker: RunTaker, timers: TimerTaker): ReturnType<RunQueue["serve"]> {
+function serve(
+  { db, openPool, noteUp, tidy }: QueuePorts,
+  taker: RunTaker,
+  timers: TimerTaker,
+): ReturnType<RunQueue["serve"]> {
   const pgPool = openPool();
   const stopping = new AbortController();
   const knownNeeds = new Map<string, RunNeeds>();
@@ -93,13 +101,16 @@ function serve({ db, openPool, tidy }: QueuePorts, taker: RunTaker, timers: Time
   }
 
   async function tend(): Promise<void> {
+    // A silence that cut this process off may have cut off the holders too. They get a round to show that they live.
+    let lapsedBy = Number.MAX_SAFE_INTEGER;
     for (let round = 0; !stopping.signal.aborted; round++) {
       try {
         if (!workers || round % TENDS_BETWEEN.fullChecks === 0)
-          await Promise.all([offerForgotten(db), offerForgottenTimers(db), tidy()]);
-        else await Promise.all([offerAbandoned(db), offerAbandonedTimers(db)]);
+          await Promise.all([offerForgotten(db, lapsedBy), offerForgottenTimers(db, lapsedBy), tidy()]);
+        else await Promise.all([offerAbandoned(db, lapsedBy), offerAbandonedTimers(db, lapsedBy)]);
         if (round % TENDS_BETWEEN.unlocks === 0) await unlockStuckJobs(db);
         if (!workers && !stopping.signal.aborted) await startWorkers();
+        lapsedBy = (await noteUp()) + MOST_UNSEEN_MS;
       } catch (error) {
         // While the database is away these fail, and the next round tries again.
         if (!(error instanceof ReeveError)) taker.report(error);

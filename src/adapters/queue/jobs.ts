@@ -25,9 +25,9 @@ function addJobs(where: RawBuilder<unknown>): RawBuilder<unknown> {
     from runs where runnable = 1 and (lease_owner is null or lease_until <= reeve_lease_cutoff()) and ${where}`;
 }
 
-/** A job left over from a sleep that was cut short does not count: it would come too late. */
+/** Only one that will come in time counts: not one that a dead worker may have locked, or one put off by a failure. */
 const HAS_NO_JOB = sql`not exists (select 1 from reeve_queue.jobs
-  where split_part(key, ' ', 1) = runs.id and attempts < max_attempts
+  where split_part(key, ' ', 1) = runs.id and attempts < max_attempts and locked_at is null
     and run_at <= greatest(now(), to_timestamp(runs.lease_until / 1000.0)))`;
 
 /** Adds a job if the run has work and nobody holds it. */
@@ -36,13 +36,13 @@ export async function offerRun(db: Database, id: string): Promise<void> {
 }
 
 /** Offers the runs whose holders' heartbeats have stopped. Only runs that are held are read. */
-export async function offerAbandoned(db: Database): Promise<void> {
-  await addJobs(sql`lease_owner is not null and ${HAS_NO_JOB}`).execute(db);
+export async function offerAbandoned(db: Database, lapsedBy: number): Promise<void> {
+  await addJobs(sql`lease_owner is not null and lease_until <= ${lapsedBy} and ${HAS_NO_JOB}`).execute(db);
 }
 
 /** Offers every run that ought to have a job and has none, as after a restore. */
-export async function offerForgotten(db: Database): Promise<void> {
-  await addJobs(HAS_NO_JOB).execute(db);
+export async function offerForgotten(db: Database, lapsedBy: number): Promise<void> {
+  await addJobs(sql`(lease_owner is null or lease_until <= ${lapsedBy}) and ${HAS_NO_JOB}`).execute(db);
 }
 
 /** A job is locked only while its run is claimed, so a lock that lasts is a dead worker's. */

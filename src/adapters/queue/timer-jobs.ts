@@ -18,7 +18,8 @@ function addJobs(where: RawBuilder<unknown>, delayMs = 0): RawBuilder<{ missed: 
     from timers where (lease_owner is null or ${leaseIsOver(0)}) and ${where}`;
 }
 
-const HAS_NO_JOB = sql`not exists (select 1 from reeve_queue.jobs where jobs.key = ${OWN_KEY} and attempts < max_attempts)`;
+const HAS_NO_JOB = sql`not exists (select 1 from reeve_queue.jobs where jobs.key = ${OWN_KEY} and attempts < max_attempts
+  and locked_at is null)`;
 
 /** Gives the timer one job, for when it is due, unless a process holds it: that one does so when it lets go. */
 export async function offerTimer(db: Database, { kind, key }: TimerName, delayMs?: number): Promise<void> {
@@ -31,10 +32,10 @@ export async function withdrawTimer(db: Database, { kind, key }: TimerName): Pro
   await sql`select reeve_queue.remove_job(${jobKey(kind, key)}) is null`.execute(db);
 }
 
-export async function offerAbandonedTimers(db: Database): Promise<void> {
-  await addJobs(sql`lease_owner is not null and ${HAS_NO_JOB}`).execute(db);
+export async function offerAbandonedTimers(db: Database, lapsedBy: number): Promise<void> {
+  await addJobs(sql`lease_owner is not null and lease_until <= ${lapsedBy} and ${HAS_NO_JOB}`).execute(db);
 }
 
-export async function offerForgottenTimers(db: Database): Promise<void> {
-  await addJobs(HAS_NO_JOB).execute(db);
+export async function offerForgottenTimers(db: Database, lapsedBy: number): Promise<void> {
+  await addJobs(sql`(lease_owner is null or lease_until <= ${lapsedBy}) and ${HAS_NO_JOB}`).execute(db);
 }

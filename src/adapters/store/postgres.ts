@@ -5,6 +5,7 @@ import { installQueue, openQueues } from "../queue/graphile.ts";
 import { offerRun } from "../queue/jobs.ts";
 import { offerTimer, withdrawTimer } from "../queue/timer-jobs.ts";
 import type { Database, Dialect } from "./dialect.ts";
+import { allowingForRestarts, LEASE_CLOCKS, noteDatabaseUp, RESTART_ALLOWANCE } from "./postgres-leases.ts";
 import {
   createPool,
   kyselyOver,
@@ -18,17 +19,9 @@ import {
 import { openRelay } from "./postgres-relay.ts";
 import { textSearchIndex } from "./postgres-terms.ts";
 import { LAST_COMMITS, LOCKS, retried, transact } from "./postgres-transaction.ts";
+import { openVectorIndex } from "./postgres-vectors.ts";
 
-const CONNECTIONS = { writing: 6, reading: 4, queue: 3 };
-
-// A lease is honoured for 2 s more, which covers a wait for a frozen process's locks. After a restart none has
-// run out until every live process has had time to renew its own.
-const CLOCKS = `
-  create or replace function reeve_now() returns bigint language sql stable
-    as 'select (extract(epoch from statement_timestamp()) * 1000)::bigint';
-  create or replace function reeve_lease_cutoff() returns bigint language sql stable
-    as 'select case when statement_timestamp() < pg_postmaster_start_time() + interval ''5 s''
-      then 0 else reeve.reeve_now() - 2000 end'`;
+const CONNECTIONS = { writing: 6, reading: 4, urgent: 1, queue: 3 };
 
 async function install(sessions: Sessions, server: Server): Promise<void> {
   await sessions.use(async ({ db, script }) => {
@@ -39,7 +32,7 @@ async function install(sessions: Sessions, server: Server): Promise<void> {
     await script(`select pg_advisory_lock(${LOCKS.setup}, 0)`);
     const pool = createPool(server, CONNECTIONS.queue);
     try {
-      await script(`create schema if not exists reeve; ${LAST_COMMITS}; ${CLOCKS}`);
+      await script(`create schema if not exists reeve; ${LAST_COMMITS}; ${LEASE_CLOCKS}; ${RESTART_ALLOWANCE}`);
       await installQueue(pool);
     } finally {
       await pool.end();
@@ -75,8 +68,11 @@ function shared(run: Run): Run {
 /** Reeve's tables are in the schema `reeve`, and Graphile Worker's in `reeve_queue`. Nothing connects until first use. */
 export function openPostgres(url: string): Dialect {
   const server = serverAt(url);
-  const writing = openSessions(server, CONNECTIONS.writing);
-  const reading = openSessions(server, CONNECTIONS.reading);
+  const open = (max: number): Sessions => allowingForRestarts(openSessions(server, max));
+  const writing = open(CONNECTIONS.writing);
+  const reading = open(CONNECTIONS.reading);
+  // Heartbeats have a connection to themselves: after an outage, all the others have long queues.
+  const urgent = open(CONNECTIONS.urgent);
   const relay = openRelay(server, reading);
   let lastFailure: ReeveError | undefined;
   const noteFailure = (error: unknown): never => {
@@ -91,6 +87,7 @@ export function openPostgres(url: string): Dialect {
   const { runs, timers } = openQueues({
     db: reader,
     openPool: () => createPool(server, CONNECTIONS.queue),
+    noteUp: () => noteDatabaseUp(reader),
     tidy: () => sql`delete from last_commits where at < now() - interval '1 day'`.execute(reader),
   });
 
@@ -98,10 +95,9 @@ export function openPostgres(url: string): Dialect {
     reader,
     async transaction(work, options) {
       await relay.flush(options.only);
-      // Reads wait for no lock, so their connections are never all stuck.
-      return transact(options.urgent ? reading : writing, server, work, options).catch(noteFailure);
+      return transact(options.urgent ? urgent : writing, server, work, options).catch(noteFailure);
     },
-    sharing: { relay, timers, lastFailure: () => lastFailure },
+    sharing: { relay, timers, openVectorIndex: () => openVectorIndex(reader), lastFailure: () => lastFailure },
     concurrent: true,
     bytesType: "bytea",
     withCounter: (table, column) => table.addColumn(column, "bigserial", (counter) => counter.primaryKey()),
@@ -111,6 +107,6 @@ export function openPostgres(url: string): Dialect {
     offerRun,
     timerJobs: { offer: offerTimer, withdraw: withdrawTimer },
     queue: runs,
-    close: async () => void (await Promise.all([relay.close(), writing.close(), reading.close()])),
+    close: async () => void (await Promise.all([relay.close(), writing.close(), reading.close(), urgent.close()])),
   };
 }

@@ -18,9 +18,12 @@ interface IntakePorts {
   report(error: unknown): void;
 }
 
+interface Waiting {
+  id: string;
+  needs: RunNeeds;
+}
+
 const MAX_TAKEN_UP = 200;
-/** A sleeper's job comes on the database's time, which may look a little early from here. It must not be dropped for that. */
-const CLOCK_SLACK_MS = 250;
 const HANDOVER_PAUSE_MS = 25;
 
 /** Takes up runs that nobody has asked this process about, within its limits: from the store's queue, or by sweeping. */
@@ -29,6 +32,9 @@ export class Intake {
   private readonly workload: Workload;
   /** The project of each queued run that is being driven here. */
   private readonly jobs = new Map<string, string>();
+  /** For each project, the number of the latest place that it was given here. */
+  private readonly lastServed = new Map<string, number>();
+  private served = 0;
   private readonly serving: ReturnType<RunQueue["serve"]> | undefined;
   private stopped = false;
 
@@ -37,7 +43,7 @@ export class Intake {
     this.workload = workload;
     this.serving = ports.store.queue?.serve({
       accepts: (needs) => this.accepts(needs),
-      take: (id, needs) => this.takeDelivered(id, needs),
+      take: (id, needs) => this.takeDelivered({ id, needs }),
       report: ports.report,
     });
   }
@@ -45,9 +51,17 @@ export class Intake {
   async look(): Promise<void> {
     if (this.stopped) return;
     if (this.serving) return this.serving.nudge();
-    const { store, clock } = this.ports;
-    for (const { id, needs } of await store.read.unattendedRuns(clock.now())) {
-      if (!this.workload.has(id) && this.accepts(needs)) void this.take(id, needs);
+    const { store, clock, limits } = this.ports;
+    const waiting = await store.read.unattendedRuns(clock.now());
+    for (const run of waiting) if (!run.needs.worker && this.canTake(run)) void this.take(run);
+    const queued = waiting.filter(({ needs }) => needs.worker);
+    for (const tried = new Set<string>(); queued.length > 0 && this.jobs.size < limits.concurrency; ) {
+      const first = queued.find((run) => !tried.has(run.id) && this.canTake(run));
+      const wasHeld = first && (await store.read.run(first.id))?.leaseUntil;
+      const next = wasHeld ? first : await this.whoseTurn(first, tried);
+      if (!next || this.stopped) return;
+      tried.add(next.id);
+      if (this.canTake(next)) void this.take(next);
     }
   }
 
@@ -66,24 +80,55 @@ export class Intake {
     if (this.stopped || !this.workload.canDrive(needs)) return false;
     if (!needs.worker) return this.workload.size() < MAX_TAKEN_UP;
     const { concurrency, perProject } = this.ports.limits;
-    const { projectId } = needs.worker;
-    return this.jobs.size < concurrency && [...this.jobs.values()].filter((id) => id === projectId).length < perProject;
+    return this.jobs.size < concurrency && this.placesOf(needs.worker.projectId) < perProject;
+  }
+
+  private canTake({ id, needs }: Waiting): boolean {
+    return !this.workload.has(id) && this.accepts(needs);
+  }
+
+  private placesOf(projectId: string): number {
+    return [...this.jobs.values()].filter((id) => id === projectId).length;
+  }
+
+  /**
+   * Who gets a free place that `first` is next in line for. Among equally urgent runs, it is the project with the
+   * fewest places here, and then the one that has waited longest for one. So no place is ever kept empty.
+   */
+  private async whoseTurn(first: Waiting | undefined, tried: Iterable<string> = []): Promise<Waiting | undefined> {
+    const { store, clock } = this.ports;
+    const heads = await store.read.operations.queue.firstOfEachProject(clock.now(), [...this.jobs.keys(), ...tried]);
+    const claimants = heads.flatMap((head) => {
+      const projectId = head.needs.worker?.projectId;
+      const run = first && first.needs.worker?.projectId === projectId ? first : head;
+      if (projectId === undefined || !this.canTake(run)) return [];
+      const served = this.lastServed.get(projectId) ?? 0;
+      return { run, priority: head.priority, places: this.placesOf(projectId), served };
+    });
+    claimants.sort((a, b) => a.priority - b.priority || a.places - b.places || a.served - b.served);
+    return claimants[0]?.run ?? first;
   }
 
   /** A claim's error is the engine's to report. */
-  private async take(runId: string, needs: RunNeeds): Promise<boolean> {
-    if (needs.worker) this.jobs.set(runId, needs.worker.projectId);
-    const [claim] = await Promise.allSettled([this.workload.takeUp(runId)]);
+  private async take({ id, needs }: Waiting): Promise<boolean> {
+    if (needs.worker) {
+      this.jobs.set(id, needs.worker.projectId);
+      this.lastServed.set(needs.worker.projectId, ++this.served);
+    }
+    const [claim] = await Promise.allSettled([this.workload.takeUp(id)]);
     return claim.status === "fulfilled";
   }
 
-  private async takeDelivered(runId: string, needs: RunNeeds): Promise<boolean> {
+  private async takeDelivered(delivered: Waiting): Promise<boolean> {
     const { store, clock } = this.ports;
-    const row = await store.read.run(runId);
+    const row = await store.read.run(delivered.id);
     // Whoever next leaves it with work to do adds another job.
-    const waitMs = row?.runnable ? row.leaseUntil - clock.now() : Number.POSITIVE_INFINITY;
-    if (waitMs > CLOCK_SLACK_MS) return true;
-    if (waitMs <= 0 && !this.workload.has(runId) && this.accepts(needs) && (await this.take(runId, needs))) return true;
+    if (!row?.runnable || row.leaseUntil > clock.now()) return true;
+    if (this.canTake(delivered)) {
+      // A run whose holder died, or that slept, has had its turn already.
+      const next = (delivered.needs.worker && !row.leaseUntil && (await this.whoseTurn(delivered))) || delivered;
+      if (this.canTake(next) && (await this.take(next))) return next === delivered;
+    }
     await clock.sleep(HANDOVER_PAUSE_MS);
     return false;
   }

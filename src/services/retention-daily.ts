@@ -15,5 +15,3 @@ export async function pruneDaily(services: Services, timer: Timer, signal: Abort
   signal.throwIfAborted();
   await committer.commit((tx) => tx.timers.set(next), { flush: false });
 }
-
-export const keepPruning = (_services: Services) => async (): Promise<void> => {};

@@ -1,5 +1,6 @@
 import type { RunStatus } from "../execution-control.ts";
 import type { RunSummary } from "../views.ts";
+import type { RunNeeds } from "./store.ts";
 
 // What running an installation needs of its store. All of it spans every org, so it is for the host alone.
 
@@ -75,7 +76,16 @@ export interface RetentionStore extends RetentionReads {
   forgetPutsBefore(at: number): Promise<void>;
 }
 
+export interface QueueReads {
+  /** Of each project, the most urgent and then oldest run that waits for a process. The oldest come first. */
+  firstOfEachProject(
+    now: number,
+    except: readonly string[],
+  ): Promise<{ id: string; needs: RunNeeds; priority: number }[]>;
+}
+
 export interface OperationsReads {
+  queue: QueueReads;
   metrics: MetricReads;
   backup: BackupReads;
   retention: RetentionReads;

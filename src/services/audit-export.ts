@@ -3,76 +3,89 @@ import { z } from "zod";
 import { ReeveError } from "../domain/errors.ts";
 import { canonicalJson, type Json } from "../domain/json.ts";
 import type { StoredRecord, StreamFacts } from "../domain/ports/audit-store.ts";
+import type { SigningKey } from "../domain/ports/signing.ts";
 import type { Verdict } from "../domain/receipt.ts";
 import { type Keyring, keyFingerprint, requireKey } from "../engine/signed-heads.ts";
 import { type AuditFault, ChainCheck, describeFault } from "./audit-chain.ts";
-import { type AuditReport, recordsOf, streamsOf, verifyLog } from "./audit-verify.ts";
+import { requireStream } from "./audit-read.ts";
+import { type AuditReport, type CheckedRecord, checkLog, emptyReport } from "./audit-verify.ts";
 import type { Context } from "./context.ts";
 
 export const EXPORT_FORMAT = "reeve-audit/1";
 const MAX_RECORDS_IN_RESULT = 100_000;
 const MAX_PROBLEMS = 20;
+/** Lines are hashed and written about this many characters at a time. */
+const BATCH_CHARS = 256 * 1024;
 
-/** The header, then each stream followed by its records, then a signature over every line before it. */
+/** The header, each stream followed by its records, the log's faults, then a signature over every line before it. */
 export type ExportLine =
-  | { kind: "header"; format: string; orgId: string; at: number; faults: AuditFault[] }
+  | { kind: "header"; format: string; orgId: string; at: number }
   | ({ kind: "stream" } & StreamFacts)
   | ({ kind: "record"; stream: string; content?: string } & StoredRecord)
+  | { kind: "faults"; faults: AuditFault[] }
   | { kind: "end"; digest: string; publicKey: string; signature: string };
 
-async function* exportLines(context: Context, { faults }: AuditReport, only?: string): AsyncGenerator<ExportLine[]> {
-  const key = await requireKey(context);
-  const hash = createHash("sha256");
-  const hashed = (lines: ExportLine[]): ExportLine[] => {
-    for (const line of lines) hash.update(`${canonicalJson(line)}\n`);
-    return lines;
-  };
-  // A damaged log is worth exporting too, and the export then says that it was.
-  yield hashed([
-    { kind: "header", format: EXPORT_FORMAT, orgId: context.principal.orgId, at: context.clock.now(), faults },
-  ]);
-  for await (const facts of streamsOf(context, only)) {
-    let lines: ExportLine[] = [{ kind: "stream", ...facts }];
-    for await (const page of recordsOf(context, facts)) {
-      for (const record of page) {
-        const blob = record.blob === null ? undefined : await context.store.read.blob(record.blob);
-        lines.push({ kind: "record", stream: facts.stream, ...record, content: blob && Buffer.from(blob).toString() });
-        if (blob) yield hashed(lines.splice(0));
-      }
-      yield hashed(lines);
-      lines = [];
+const textOf = (line: ExportLine): string => `${canonicalJson(line)}\n`;
+
+function recordLine(stream: string, [{ at, blob, body, hash, seq, trust, type }, bytes]: CheckedRecord): ExportLine {
+  const content = bytes && Buffer.from(bytes).toString();
+  // In the canonical order, which saves sorting them.
+  return { at, blob, body, content, hash, kind: "record", seq, stream, trust, type };
+}
+
+/** Reads the log once, so that what is exported is what was checked. */
+async function* unsignedText(context: Context, report: AuditReport, only?: string): AsyncGenerator<string> {
+  let text = textOf({ kind: "header", format: EXPORT_FORMAT, orgId: context.principal.orgId, at: context.clock.now() });
+  let stream = "";
+  for await (const checked of checkLog(context, report, only)) {
+    if (Array.isArray(checked)) for (const record of checked) text += textOf(recordLine(stream, record));
+    else {
+      stream = checked.stream;
+      text += textOf({ kind: "stream", ...checked });
     }
+    if (text.length < BATCH_CHARS) continue;
+    yield text;
+    text = "";
+  }
+  // A damaged log is worth exporting too, and the export then says that it was.
+  yield text + textOf({ kind: "faults", faults: report.faults });
+}
+
+async function* signed(batches: AsyncIterable<string>, { publicKey, sign }: SigningKey): AsyncGenerator<string> {
+  const hash = createHash("sha256");
+  for await (const text of batches) {
+    hash.update(text);
+    yield text;
   }
   const digest = hash.digest("hex");
-  yield [{ kind: "end", digest, publicKey: key.publicKey, signature: key.sign(`${EXPORT_FORMAT}\n${digest}`) }];
+  yield textOf({ kind: "end", digest, publicKey, signature: sign(`${EXPORT_FORMAT}\n${digest}`) });
 }
 
 export async function exportLog(
   context: Context,
   { stream, file }: { stream?: string; file?: string },
 ): Promise<ExportLine[] | (AuditReport & { file: string })> {
-  const report = await verifyLog(context, stream);
-  const batches = exportLines(context, report, stream);
-  if (file !== undefined) {
-    const text = async function* (): AsyncGenerator<string> {
-      for await (const lines of batches) yield lines.map((line) => `${JSON.stringify(line)}\n`).join("");
-    };
-    return { file: await context.signer.writeNew(file, text()), ...report };
+  if (stream !== undefined) await requireStream(context, stream);
+  const report = emptyReport();
+  const batches = signed(unsignedText(context, report, stream), await requireKey(context));
+  if (file !== undefined) return { file: await context.signer.writeNew(file, batches), ...report };
+  const lines: ExportLine[] = [];
+  for await (const text of batches) {
+    if (report.records > MAX_RECORDS_IN_RESULT)
+      throw new ReeveError(
+        "invalid",
+        `The log has over ${MAX_RECORDS_IN_RESULT} records, so it needs a file. Give --file, or export one stream.`,
+      );
+    for (const line of text.trimEnd().split("\n")) lines.push(JSON.parse(line));
   }
-  if (report.records > MAX_RECORDS_IN_RESULT)
-    throw new ReeveError(
-      "invalid",
-      `The log has ${report.records} records, and over ${MAX_RECORDS_IN_RESULT} need a file. Give --file, or export one stream.`,
-    );
-  const all: ExportLine[] = [];
-  for await (const lines of batches) all.push(...lines);
-  return all;
+  return lines;
 }
 
 const [text, count] = [z.string(), z.number()];
 const lineSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("header") }),
   z.object({
-    kind: z.literal("header"),
+    kind: z.literal("faults"),
     faults: z.array(z.object({ stream: text, seq: count.nullable(), message: text })),
   }),
   z.object({
@@ -125,8 +138,10 @@ export class ExportCheck {
     else {
       this.hash.update(`${canonical}\n`);
       if (line.kind === "record") this.chain?.add(line, line.content);
-      if (line.kind === "header")
+      if (line.kind === "faults") {
+        this.endStream();
         for (const fault of line.faults) this.fail("the log, when exported", describeFault(fault));
+      }
       if (line.kind === "stream") {
         this.endStream();
         this.chain = new ChainCheck(line);
@@ -135,9 +150,10 @@ export class ExportCheck {
   }
 
   private endStream(): void {
-    // Whoever signs the export vouches for the keys within it, or lists them as faults in its header.
+    // Whoever signs the export vouches for the keys within it, or lists them among its faults.
     const fault = this.chain?.finish({ ...this.keyring, trusts: () => true });
     if (fault) this.fail(`${fault.stream}${fault.seq === null ? "" : `, record ${fault.seq}`}`, fault.message);
+    this.chain = undefined;
   }
 
   finish(): Verdict {

@@ -104,6 +104,34 @@ describe.runIf(hasPostgres)("a run on two machines", () => {
     });
   });
 
+  test.each([
+    ["update reeve.blobs set bytes = 'forged' where bytes like 'top%first%'", "the stored copy of a.txt is changed"],
+    [`delete from reeve.blobs where bytes like '{"head"%'`, "the saved state of its working copy is missing"],
+  ])("the audit finds damage to what was stored in mid-run: %s", async (damage, message) => {
+    const { url, one } = await pair({ script: byTurn(add("first"), add("second")) });
+    const { id } = await ask(one.reeve);
+    await approveOn(one, id);
+    expect((await one.reeve.audit.verify({})).ok).toBe(true);
+    await query(url, damage);
+    expect((await one.reeve.audit.verify({})).faults).toMatchObject([{ stream: id, message }]);
+  });
+
+  test("a save that the database refuses for a while is made in the end, so the run can move", async () => {
+    const { url, one, two } = await pair({ script: byTurn(add("first"), add("second")) });
+    await query(
+      url,
+      `create sequence reeve.tries;
+      create function reeve.refuse() returns trigger language plpgsql as
+        $$ begin if nextval('reeve.tries') <= 2 then raise disk_full; end if; return new; end $$;
+      create trigger refuse before insert on reeve.blobs for each row
+        when (new.bytes like 'top%first%') execute function reeve.refuse()`,
+    );
+    const { id } = await ask(one.reeve);
+    await approveOn(one, id);
+    expect((await approveOn(two, id)).status).toBe("completed");
+    expect(await added(two.reeve, id)).toEqual(["+first", "+second"]);
+  });
+
   test("changes in place can be undone whole, wherever they were made from", async () => {
     const { one, two } = await pair({ script: byTurn(add("first"), add("second")) });
     const { id } = await ask(one.reeve, "Do the work", { mode: "direct" });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { present, ReeveError } from "../../domain/errors.ts";
 import { sha256 } from "../../domain/json.ts";
 import type { Blobs } from "../../domain/ports/blobs.ts";
+import { NotStored } from "../../domain/ports/shared-store.ts";
 import type { ChangeSet, FileChange, SharedCopies, WorkspaceSpec, Workspaces } from "../../domain/ports/workspace.ts";
 import { capture } from "./capture.ts";
 import { inTurn } from "./concurrency.ts";
@@ -58,7 +59,11 @@ async function inherit(place: Place, blobs: Blobs, files: readonly FileChange[])
 /** What goes into a copy is signed anew as the run's work, so an altered blob must not get that far. */
 function checked({ put, get }: Blobs): Blobs {
   return {
-    put,
+    put: (contents) =>
+      put(contents).catch((cause) => {
+        const passing = cause instanceof ReeveError && cause.code === "failed";
+        throw passing ? new NotStored("failed", cause.message, { cause }) : cause;
+      }),
     async get(hash) {
       const bytes = await get(hash);
       if (sha256(bytes) !== hash) throw new ReeveError("failed", `The stored content ${hash} has been altered.`);

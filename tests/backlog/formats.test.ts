@@ -179,6 +179,8 @@ test("bad input is named, and makes nothing", async () => {
   const cases: [string, RegExp, object?][] = [
     [" \n", /it is empty/],
     ["A,B\n1,2\n", /no column named Title or Summary, only: A, B/],
+    ["Key,Type,Status\nA-1,Task,Done\nA-2,Story,Open\n", /no column named Title or Summary, only: Key, Type/],
+    ["Summary,Key\nA,A-1\nTotal: 1\n", /row 3: "Total: 1" is not a row/],
     ["Title\nA\n", /has no column "Nope"/, { columns: ["Nope=id"] }],
     ["Title\nA\n", /must be NAME=one of/, { values: ["x=y"] }],
     ['ID,Title\r\n1,"A\r\nB"\r\n2,\r\n', /row 3 \(line 4\), 2: it has no title/],

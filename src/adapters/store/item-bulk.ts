@@ -25,18 +25,19 @@ export function rowOf(item: WorkItem): Omit<ItemTables["items"], "seq" | "id" | 
 }
 
 export function bulkItems(db: Database): BulkItemStore {
-  /** An item has about a hundred terms, and building a query costs more than running it. */
-  async function addTerms(terms: readonly (readonly [orgId: string, term: string, seq: number])[]): Promise<void> {
+  /** An item has about a hundred terms. In the index's own order, each of its pages is visited once. */
+  async function addTerms(orgId: string, holders: ReadonlyMap<string, readonly number[]>): Promise<void> {
+    const rows = [...holders.keys()]
+      .sort()
+      .flatMap((term) => (holders.get(term) ?? []).map((seq) => ({ org_id: orgId, term, seq })));
+    // Building a query costs more than running it.
     const statements = new Map<number, string>();
-    for (const batch of batchesOf(terms)) {
-      const build = (): string =>
-        db
-          .insertInto("item_terms")
-          .values(batch.map(([orgId, term, seq]) => ({ org_id: orgId, term, seq })))
-          .compile().sql;
-      const statement = statements.get(batch.length) ?? build();
+    for (const batch of batchesOf(rows)) {
+      const statement = statements.get(batch.length) ?? db.insertInto("item_terms").values(batch).compile().sql;
       statements.set(batch.length, statement);
-      await db.executeQuery(CompiledQuery.raw(statement, batch.flat()));
+      const parameters: unknown[] = [];
+      for (const { term, seq } of batch) parameters.push(orgId, term, seq);
+      await db.executeQuery(CompiledQuery.raw(statement, parameters));
     }
   }
 
@@ -98,23 +99,21 @@ export function bulkItems(db: Database): BulkItemStore {
       return found;
     },
 
-    async addAll(items) {
+    async addAll({ orgId, projectId }, items) {
+      const holders = new Map<string, number[]>();
       for (const batch of batchesOf(items)) {
         const rows = await db
           .insertInto("items")
-          .values(
-            batch.map((item) => ({ id: item.id, org_id: item.orgId, project_id: item.projectId, ...rowOf(item) })),
-          )
+          .values(batch.map((item) => ({ id: item.id, org_id: orgId, project_id: projectId, ...rowOf(item) })))
           .returning(["id", "seq"])
           .execute();
         const seqs = new Map(rows.map(({ id, seq }) => [id, seq]));
-        await addTerms(
-          batch.flatMap((item) => {
-            const seq = present(seqs.get(item.id), "a new item's row");
-            return [...termsOfItem(item)].map((term) => [item.orgId, term, seq] as const);
-          }),
-        );
+        for (const item of batch) {
+          const seq = present(seqs.get(item.id), "a new item's row");
+          for (const term of termsOfItem(item)) if (!holders.get(term)?.push(seq)) holders.set(term, [seq]);
+        }
       }
+      await addTerms(orgId, holders);
     },
 
     async addComments({ orgId }, comments) {

@@ -79,7 +79,7 @@ export interface BulkItemReads {
 }
 
 export interface BulkItemStore extends BulkItemReads {
-  addAll(items: readonly WorkItem[]): Promise<void>;
+  addAll(project: ProjectRef, items: readonly WorkItem[]): Promise<void>;
   addComments(project: ProjectRef, comments: readonly { id: string; comment: ItemComment }[]): Promise<void>;
   addDependencies(project: ProjectRef, dependencies: readonly Dependency[]): Promise<void>;
   saveImportRecords(project: ProjectRef, records: readonly ImportRecord[]): Promise<void>;

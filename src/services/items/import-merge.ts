@@ -63,7 +63,9 @@ export function merge(item: WorkItem, row: ImportRow, base: Base | undefined, ov
   const next = base && { ...base, digests: { ...base.digests }, labels: row.labels ?? base.labels };
   for (const field of IMPORTED_FIELDS) {
     if (row[field] === undefined) continue;
-    const [theirs, ours, before] = [digestOf(row[field]), digestOf(item[field]), base?.digests[field]];
+    const theirs = digestOf(row[field]);
+    const ours = row[field] === item[field] ? theirs : digestOf(item[field]);
+    const before = base?.digests[field];
     if (theirs !== ours && (overwrite || ours === before)) Object.assign(changes, { [field]: row[field] });
     else if (theirs !== ours && theirs !== before) kept.push(field);
     if (next && !kept.includes(field)) next.digests[field] = theirs;

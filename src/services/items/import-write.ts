@@ -1,6 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { present } from "../../domain/errors.ts";
 import type { ImportRecord, ItemComment, ItemEvent, WorkItem } from "../../domain/items.ts";
-import { canonicalJson } from "../../domain/json.ts";
 import { POSITION_GAP, type ProjectRef } from "../../domain/ports/items-store.ts";
 import type { Transaction } from "../../domain/ports/store.ts";
 import type { ProjectRecord } from "../../domain/projects.ts";
@@ -14,7 +14,7 @@ import { moveItem, recordEvent, recountBlockers, revise, streamOf } from "./reco
 import { boardOf } from "./views.ts";
 
 /** After this many items the event loop gets a turn, so that a server still answers reads. */
-const ITEMS_PER_TURN = 256;
+const ITEMS_PER_TURN = 4096;
 
 interface Writing {
   context: Context;
@@ -137,7 +137,7 @@ async function createItems(writing: Writing, steps: readonly Step[]): Promise<Ma
       items.push(item);
       made.set(step.node, item);
     }
-    await tx.items.addAll(items);
+    await tx.items.addAll(scope, items);
     await tx.items.addComments(scope, allComments);
   });
   return made;
@@ -174,7 +174,7 @@ function recordsAfter({ plan, idOf }: Writing, made: Map<string, WorkItem>): Imp
   }
   return [...records.values()].filter((record) => {
     const before = plan.records.get(record.itemId);
-    return !before || canonicalJson(record) !== canonicalJson(before);
+    return !before || !isDeepStrictEqual(record, before);
   });
 }
 

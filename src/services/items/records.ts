@@ -65,7 +65,7 @@ export async function addItem(tx: Transaction, project: ProjectRecord, fields: N
     createdAt: at,
     updatedAt: at,
   };
-  await tx.items.addAll([item]);
+  await tx.items.addAll(item, [item]);
   const from = origin && { runId: origin.runId, fromItemId: origin.fromItemId, verdict: origin.verdict };
   await recordEvent(tx, item, { type: "item:create", by, label, content, origin: from }, at);
   return item;

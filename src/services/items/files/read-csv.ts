@@ -1,5 +1,5 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
-import { MAX_IMPORT_ROWS, requireAtMost } from "../import-rows.ts";
+import { MAX_IMPORT_ROWS, quoted, requireAtMost } from "../import-rows.ts";
 import { entryOf, noTitleColumn, type Reading, requireNamedColumns, type Sheet, unreadable } from "./entries.ts";
 import { unguardFormulas, unguardStart } from "./formulas.ts";
 import type { Field } from "./vocabulary.ts";
@@ -12,12 +12,20 @@ const MAX_COLUMNS = 16_384;
 /** A spreadsheet's own limit, all of which it may save as empty rows. */
 const MAX_RECORDS = 2 ** 20;
 
+const SEPARATOR_LINE = /^"?sep=(.)/i;
 const LINE_BREAK = /\r\n?|\n/g;
 const OPTIONS: Options = { record_delimiter: ["\r\n", "\n", "\r"], relax_column_count: true, trim: true };
 
 interface Header {
   columns: string[];
   fields: (Field | undefined)[];
+}
+
+/** Where the table starts, and what parts its cells. */
+interface Place {
+  delimiter: string;
+  offset: number;
+  line: number;
 }
 
 interface Line {
@@ -38,26 +46,37 @@ function scoreOf(fields: Header["fields"]): number {
 }
 
 /** The line and the separator under which the most columns are known. */
-function findHeader(text: string, reading: Reading): { delimiter: string; offset: number; line: number } {
+function findHeader(text: string, reading: Reading): Place {
   const top = text.slice(0, TOP_CHARS);
   if (text.slice(0, 2).includes("\0"))
     throw unreadable(reading, "it is not UTF-8 text. If it is UTF-16, pass --encoding utf-16le");
   const lines = [...top.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)].slice(0, TOP_LINES);
-  const declared = /^"?sep=(.)/i.exec(top)?.[1];
-  let best = { score: 0, delimiter: ",", offset: 0, line: 1 };
+  const declared = SEPARATOR_LINE.exec(top)?.[1];
+  let lone: Place | undefined;
+  let belowHeading = false;
   for (const [index, { 1: written = "", index: offset }] of lines.entries()) {
-    for (const delimiter of declared ? [declared] : DELIMITERS) {
-      const score = scoreOf(reading.vocabulary.fieldsOf(written.split(delimiter, MAX_COLUMNS)));
-      if (score > best.score) best = { score, delimiter, offset, line: index + 1 };
-    }
-    // Further down, a table inside a description could name more.
-    if (best.score > 1) break;
+    const readings = (declared ? [declared] : DELIMITERS).map((delimiter) => {
+      const cells = written.split(delimiter, MAX_COLUMNS);
+      const fields = new Set(reading.vocabulary.fieldsOf(cells).filter(Boolean));
+      return {
+        place: { delimiter, offset, line: index + 1 },
+        cells: cells.filter((cell) => /[^\s"]/.test(cell)),
+        fields,
+      };
+    });
+    const best = readings.reduce((a, b) => (b.fields.size > a.fields.size ? b : a));
+    const hasTitle = best.fields.has("title");
+    if (hasTitle && best.fields.size > 1) return best.place;
+    if (best.fields.size > 2 && !lone) throw noTitleColumn(reading, best.cells);
+    // A title alone could be a heading, such as "Summary", or a row's value, such as "Task".
+    if (hasTitle && !belowHeading) lone ??= best.place;
+    belowHeading ||= readings.some(({ cells }) => cells.length > 1) && !SEPARATOR_LINE.test(written);
   }
-  if (best.score > 0) return best;
+  if (lone) return lone;
   if (/^\s*</.test(top)) throw unreadable(reading, "it is XML or HTML. Export it as CSV");
   const [first = ""] = lines
     .map(([, written = ""]) => written)
-    .filter((line) => /\S/.test(line) && !/^"?sep=/i.test(line));
+    .filter((line) => /\S/.test(line) && !SEPARATOR_LINE.test(line));
   throw noTitleColumn(reading, first.split(/[,;\t|]/));
 }
 
@@ -122,6 +141,11 @@ export function readCsv(text: string, reading: Reading): Sheet {
     const counts = `it has ${cells.length} cells, and the header has ${columns.length}`;
     if (cells.slice(columns.length).some((cell) => cell !== "")) {
       notes.problems.push({ place, message: `${counts}. Put quotes around a cell that holds the separator` });
+      continue;
+    }
+    // A line of text under the table, such as a total, or the rest of a cell that lost its quotes.
+    if (cells.length === 1 && columns.length > 1 && fields.includes("id")) {
+      notes.problems.push({ place, message: `${quoted(cells.join(""))} is not a row of the table` });
       continue;
     }
     if (fields.slice(cells.length).some(Boolean)) notes.warnings.push({ place, message: counts });

@@ -14,6 +14,9 @@ import { type Field, type Vocabulary, vocabularyOf } from "./vocabulary.ts";
 
 /** One for all files, so that renaming a file, or leaving out some of its columns, makes no duplicates. */
 const DEFAULT_SOURCE = "file";
+const DATE_OR_YES = /\b20\d\d\b|^\d\d?[/.-]\w+[/.-]\d|^(true|yes)$/i;
+/** How people and data frames write that there is none. */
+const NOTHING = /^(|-|none|n\/a|nan|null)$/i;
 const MAX_IGNORED_COLUMNS = 500;
 
 export interface FileImport extends Omit<ImportRequest, "rows" | "notes" | "doubtIds"> {
@@ -44,7 +47,7 @@ function unknown(field: string, name: string, known: readonly string[]): BadValu
 /** A team names its own statuses. Jira then gives their category, and Linear the dates on which work began and ended. */
 function statusOf(entry: Entry, vocabulary: Vocabulary): ItemStatus | undefined {
   const name = single(entry, "status");
-  const has = (field: Field): boolean => /^(\d|true$|yes$)/i.test(single(entry, field) ?? "");
+  const has = (field: Field): boolean => DATE_OR_YES.test(single(entry, field) ?? "");
   const dated = has("cancelledAt")
     ? "cancelled"
     : has("completedAt")
@@ -53,7 +56,7 @@ function statusOf(entry: Entry, vocabulary: Vocabulary): ItemStatus | undefined 
         ? "in_progress"
         : undefined;
   const status = vocabulary.status(name ?? "") ?? vocabulary.status(single(entry, "category") ?? "") ?? dated;
-  if (name && !status) throw unknown("status", name, ITEM_STATUSES);
+  if (name && !NOTHING.test(name) && !status) throw unknown("status", name, ITEM_STATUSES);
   return status === "done" && vocabulary.status(single(entry, "resolution") ?? "") === "cancelled"
     ? "cancelled"
     : status;
@@ -62,7 +65,7 @@ function statusOf(entry: Entry, vocabulary: Vocabulary): ItemStatus | undefined 
 function priorityOf(entry: Entry, vocabulary: Vocabulary): Priority | undefined {
   const name = single(entry, "priority");
   const priority = name ? vocabulary.priority(name) : undefined;
-  if (name && name !== "-" && !priority) throw unknown("priority", name, PRIORITIES);
+  if (name && !NOTHING.test(name) && !priority) throw unknown("priority", name, PRIORITIES);
   return priority;
 }
 
@@ -72,7 +75,7 @@ function fieldsOf(entry: Entry, { people }: Sheet, vocabulary: Vocabulary): Omit
     values &&
     membersOf(values, splitReferences)
       .map(idOf)
-      .filter((id) => !/^(|-|none|n\/a)$/i.test(id));
+      .filter((id) => !NOTHING.test(id));
   return {
     key: single(entry, "id") || undefined,
     stamp: single(entry, "stamp") || undefined,

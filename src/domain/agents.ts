@@ -1,3 +1,5 @@
+import type { OutsideDuty } from "./outside-agents.ts";
+
 export const ROLE_NAMES = ["student", "teacher", "strategist"] as const;
 export type Role = (typeof ROLE_NAMES)[number];
 
@@ -32,6 +34,9 @@ export interface AgentDefinition {
   deniedTools?: string[];
   readOnly: boolean;
   model?: string;
+  /** The outside program that does its work in place of a model, and which work. Unset, that is `both`. */
+  outside?: string;
+  outsideFor?: OutsideDuty;
   limits: { turns?: number };
 }
 

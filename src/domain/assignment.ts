@@ -34,6 +34,8 @@ export interface Assignment {
   readOnly: boolean;
   /** The agent's own model, to try before the run's. */
   model?: string;
+  /** The outside program that does the work, in place of any model. */
+  outside?: string;
   maxTurns?: number;
   behaviors: Pick<SuppliedBehavior, "name" | "version" | "rules">[];
   heldOut: string[];

@@ -4,6 +4,7 @@ import type { Budget } from "./budget.ts";
 import type { Decision, Grounds, InboxRequest } from "./inbox.ts";
 import type { Json } from "./json.ts";
 import type { OutputEvent } from "./output.ts";
+import type { OutsideMark } from "./outside-agents.ts";
 import type { Task } from "./plan.ts";
 import type { ModelErrorKind, ModelReply, ReplyPart } from "./ports/model.ts";
 import type { Access, Effect, Permit } from "./ports/tool.ts";
@@ -67,6 +68,9 @@ export interface CopySaved {
 /** The commands that Reeve runs for itself. `baseline` runs on the files as they were before the run. */
 export type ScriptPurpose = "setup" | "check" | "baseline";
 
+/** An outside agent's calls say how Reeve learnt of them. */
+export type RecordedPart = ReplyPart & { outside?: OutsideMark };
+
 export type ReplyProblem = "empty" | "cut_off" | "imitated_call" | "refusal";
 
 /**
@@ -129,19 +133,21 @@ export type RunEvent =
   | { type: "thread:compact"; thread: string; keep: number; resultChars: number; content: string[] }
   | { type: "thread:end"; thread: string; failure?: Failure }
   | { type: "model:request"; thread: string; model: string; delayMs?: number }
-  | ({ type: "model:reply"; thread: string; trust: Trust; problem?: ReplyProblem; content: ReplyPart[] } & Pick<
+  | ({ type: "model:reply"; thread: string; trust: Trust; problem?: ReplyProblem; content: RecordedPart[] } & Pick<
       ModelReply,
       "usage" | "usd" | "window"
-    >)
+    > &
+      CopySaved)
   // Tool calls. `call:start` is the gate's verdict and the intent in one.
   | { type: "script:call"; call: string; purpose: ScriptPurpose; command: string }
   | ({ type: "call:start"; call: string; rule: string; effect: Effect; access: Access; permit?: Permit } & Grounds)
   | ({ type: "call:refuse"; call: string; rule: string; effect?: Effect; access?: Access; content: string } & Grounds)
-  | ({ type: "call:end"; call: string } & CallOutcome & CopySaved)
+  /** `unmade` is for an outside agent's call that was allowed after its process had gone. It may ask again. */
+  | ({ type: "call:end"; call: string; unmade?: true } & CallOutcome & CopySaved)
   | { type: "call:settle"; call: string }
   | { type: "call:redo"; call: string }
-  /** The run works in this copy from now on. Any other is stale. */
-  | { type: "copy:open"; id: string; head: string | null }
+  /** The run works in this copy from now on. Any other is stale. `thread` was waiting for it. */
+  | { type: "copy:open"; id: string; head: string | null; thread?: string }
   /** The call waits until the setup commands have run in a copy that was rebuilt. */
   | { type: "copy:await"; call: string }
   /** An outcome that came after its process had lost or left the run. */

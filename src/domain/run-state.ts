@@ -6,6 +6,7 @@ import type { CallOutcome, EventOf, Failure, Phase, ReplyProblem, ScriptPurpose 
 import type { InboxRequest } from "./inbox.ts";
 import type { Json } from "./json.ts";
 import type { Delivered } from "./output.ts";
+import type { OutsideMark } from "./outside-agents.ts";
 import type { Grant, Task } from "./plan.ts";
 import type { Message } from "./ports/model.ts";
 import type { Access, Effect } from "./ports/tool.ts";
@@ -117,6 +118,10 @@ export interface CallState {
   args: Json;
   /** Why the model's arguments could not be read as JSON. */
   malformed?: string;
+  /** Set when an outside agent makes the call itself. */
+  outside?: OutsideMark["how"];
+  /** It was allowed, but its agent was no longer there to make it. */
+  unmade?: true;
   owner: CallOwner;
   label: Label;
   /** `waiting` is for a person, a subagent or setup. `interrupted` has an intent and no outcome. `held` is as for a thread. */
@@ -210,6 +215,8 @@ export interface RunState {
   /** Null once undone. */
   delivered?: Delivered | null;
   copyRemoved: boolean;
+  /** Its large content and changed files have been given up. */
+  pruned?: boolean;
 }
 
 export function taskOf(run: RunState, id: string): TaskState {

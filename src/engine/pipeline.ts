@@ -52,7 +52,9 @@ export function react(agents: Agents, event: RunEvent, run: RunState): ReturnTyp
     case "call:end":
       return [...guardian.on[event.type](event, run), ...supervisor.on[event.type](event, run)];
     case "model:reply":
-      return supervisor.on[event.type](event, run);
+      return event.content.at(-1)?.outside?.how === "reported"
+        ? executor.on[event.type](event, run)
+        : supervisor.on[event.type](event, run);
     case "thread:note":
       return supervisor.on[event.type](event, run);
     case "core:aggregate":

@@ -18,7 +18,10 @@ export async function changesOf({ workspaces }: Services, run: RunState): Promis
 
 /** A completed run's changes are in the store, so its copy can go. Old copies of other runs go with it. */
 export async function tidyAfter(services: Services, run: RunState): Promise<void> {
-  if (![...run.calls.values()].some(({ tool }) => services.tools.get(tool)?.lane)) return;
+  const usedFiles =
+    [...run.calls.values()].some(({ tool }) => services.tools.get(tool)?.lane) ||
+    [...run.threads.values()].some(({ assignment }) => assignment?.outside);
+  if (!usedFiles) return;
   await services.workspaces.remove(run.id);
   await removeCopies(services, KEEP_COPY_DAYS);
 }

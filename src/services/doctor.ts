@@ -1,6 +1,8 @@
 import { messageOf } from "../domain/errors.ts";
 import { hasChanged } from "../domain/mcp.ts";
+import type { OutsideProgram } from "../domain/ports/outside-agents.ts";
 import { plural } from "../domain/text.ts";
+import { defaultProgram } from "./agents/outside.ts";
 import type { Context } from "./context.ts";
 import { NO_MODEL } from "./gateway.ts";
 import { survey } from "./outside-tools.ts";
@@ -57,6 +59,13 @@ async function examineServers(context: Context, project: Project): Promise<Findi
   ];
 }
 
+function examineProgram({ name, path, login, problem }: OutsideProgram, sandboxed: boolean): Finding {
+  if (problem) return { name: "agent", status: "warning", ...problem };
+  if (!sandboxed) return { name: "agent", status: "warning", detail: `${name} is installed, but needs the sandbox.` };
+  const signedIn = login.length > 0 ? `, with ${login.join(", ")}` : "";
+  return { name: "agent", status: "ok", detail: `${name} at ${path}${signedIn} (not started)` };
+}
+
 /** What this machine and folder have, and lack, for the main job. */
 export async function examine(context: Context, callModel: boolean): Promise<Finding[]> {
   const { sandbox, gitVersion, settings, workingFolder } = context;
@@ -74,12 +83,14 @@ export async function examine(context: Context, callModel: boolean): Promise<Fin
   ];
 
   let servers: Finding[] = [];
+  let standIn: string | undefined;
   let { model } = await settings.load();
   findings.push(
     await attempt("workspace", undefined, async () => {
       const project = await resolveProject(context, undefined);
       const { path, withheld = [] } = project.settings.projectFile ?? {};
       model = project.settings.model;
+      standIn = await defaultProgram(context, project.id);
       servers = await examineServers(context, project);
       if (withheld.length > 0) {
         findings.push({
@@ -92,5 +103,10 @@ export async function examine(context: Context, callModel: boolean): Promise<Fin
       return `${workingFolder} (${project.source.kind === "git" ? "git repository" : "plain folder"})`;
     }),
   );
-  return [...findings, ...servers, await examineModel(context, model, callModel)];
+  const outside = (await context.outsideAgents.find()).map((program) => examineProgram(program, status.available));
+  const modelFinding: Finding =
+    model === undefined && standIn !== undefined
+      ? { name: "model", status: "ok", detail: `None is set; ${standIn} plans and works with its own.` }
+      : await examineModel(context, model, callModel);
+  return [...findings, ...servers, ...outside, modelFinding];
 }

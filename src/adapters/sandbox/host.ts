@@ -1,4 +1,5 @@
 import { existsSync, realpathSync, type Stats, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, isAbsolute, join, resolve } from "node:path";
 
 const UNREACHABLE = ["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP", "ESRCH", "ENAMETOOLONG"];
@@ -30,6 +31,15 @@ export function isWithin(path: string, folder: string): boolean {
 export function searchPath(path: string | undefined): string[] {
   const folders = (path ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
   return [...new Set(folders.map((folder) => resolve(folder)))];
+}
+
+export function homeOf({ HOME }: Readonly<Record<string, string | undefined>>): string {
+  return HOME && isAbsolute(HOME) ? resolve(HOME) : homedir();
+}
+
+/** An account with no home folder of its own still needs somewhere for caches. */
+export function homeInSandbox(userHome: string): string {
+  return (realPath(userHome) ?? "/") === "/" ? "/tmp" : userHome;
 }
 
 export function findProgram(name: string, path: string | undefined): string | undefined {

@@ -1,11 +1,18 @@
 import { mkdir, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import { dirname, isAbsolute, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { ReeveError } from "../../domain/errors.ts";
-import type { CommandRequest, CommandResult, Sandbox, SandboxStatus } from "../../domain/ports/sandbox.ts";
+import {
+  type CommandRequest,
+  type CommandResult,
+  type ProgramRequest,
+  type ProgramSandbox,
+  RUN_MARKER_VARIABLE,
+  type Sandbox,
+  type SandboxStatus,
+} from "../../domain/ports/sandbox.ts";
 import type { CommandView } from "../../domain/ports/workspace.ts";
 import { commandEnvironment, type Environment } from "./environment.ts";
-import { findProgram, realPath, statOf } from "./host.ts";
+import { findProgram, homeInSandbox, homeOf, statOf } from "./host.ts";
 import { layoutArguments } from "./layout.ts";
 import { ISOLATION, type Probe, probe } from "./probe.ts";
 import { scriptOf } from "./script.ts";
@@ -26,7 +33,7 @@ export interface SandboxOptions {
   redact?(output: string): string;
 }
 
-export function createSandbox(options: SandboxOptions): Sandbox {
+export function createSandbox(options: SandboxOptions): Sandbox & ProgramSandbox {
   let probed: Promise<Probe> | undefined;
   const probeOnce = (): Promise<Probe> => (probed ??= probe(options.env));
 
@@ -43,43 +50,92 @@ export function createSandbox(options: SandboxOptions): Sandbox {
         throw new ReeveError("failed", `The command's folder ${place.cwd} does not exist.`);
       }
       const result = place.sandboxed
-        ? await runSandboxed(job, place.view, request.hosts, await probeOnce(), options)
+        ? await runSandboxed(
+            job,
+            { view: place.view, hosts: request.hosts.length > 0 ? () => request.hosts : undefined },
+            await probeOnce(),
+            options,
+          )
         : resultOf(await supervise({ ...job, cwd: place.cwd }), []);
+      return { ...result, output: options.redact?.(result.output) ?? result.output };
+    },
+
+    async serve(request: ProgramRequest): Promise<CommandResult> {
+      const { runId, hosts, onBlocked, onStart, signal } = request;
+      const { script, args, view, shown } = await (await import("./program.ts")).prepareProgram(
+        request,
+        homeOf(options.env),
+      );
+      const { Readable, Writable } = await import("node:stream");
+      const job: Job = {
+        ...plainJob(runId, true, options),
+        script,
+        args,
+        stdin: (input, output) => onStart(Writable.toWeb(input), Readable.toWeb(output) as ReadableStream<Uint8Array>),
+        timeoutMs: undefined,
+        signal,
+      };
+      const room = { view, hosts, onBlocked, shown };
+      const result = await runSandboxed(
+        { ...job, env: { ...job.env, ...request.env, [RUN_MARKER_VARIABLE]: runId } },
+        room,
+        await probeOnce(),
+        options,
+      );
       return { ...result, output: options.redact?.(result.output) ?? result.output };
     },
   };
 }
 
-async function jobOf(request: CommandRequest, { env, passEnv = [] }: SandboxOptions): Promise<Job> {
-  const { runId, args, stdin = "", timeoutMs, signal } = request;
+function plainJob(
+  runId: string,
+  sandboxed: boolean,
+  { env, passEnv = [] }: SandboxOptions,
+): Pick<Job, "bash" | "wrapper" | "prelude" | "cwd" | "env"> {
   const bash = findProgram("bash", env.PATH) ?? findProgram("bash", undefined);
   if (!bash) throw new ReeveError("failed", "Commands need Bash, and it is not on PATH.");
-  const script = await scriptOf(request.line, args);
-  const clean = commandEnvironment(env, { runId, passEnv, sandboxed: request.place.sandboxed });
-  return { bash, wrapper: [], prelude: "", script, args, cwd: "/", env: clean, stdin, timeoutMs, signal };
+  return { bash, wrapper: [], prelude: "", cwd: "/", env: commandEnvironment(env, { runId, passEnv, sandboxed }) };
+}
+
+async function jobOf(request: CommandRequest, options: SandboxOptions): Promise<Job> {
+  const { runId, place, args, stdin = "", timeoutMs, signal } = request;
+  const plain = plainJob(runId, place.sandboxed, options);
+  return { ...plain, script: await scriptOf(request.line, args), args, stdin, timeoutMs, signal };
+}
+
+/** What a sandboxed job has around it. Without `hosts` it has no network. */
+interface Room extends Partial<Pick<ProgramRequest, "hosts" | "onBlocked" | "shown">> {
+  view: CommandView;
 }
 
 async function runSandboxed(
   job: Job,
-  view: CommandView,
-  hosts: readonly string[],
+  { view, hosts, onBlocked, shown = [] }: Room,
   found: Probe,
   { home, env, hide = [] }: SandboxOptions,
 ): Promise<CommandResult> {
   if (!found.available) throw new ReeveError("failed", `${found.reason} To fix it: ${found.fix}`);
-  const userHome = env.HOME && isAbsolute(env.HOME) ? resolve(env.HOME) : homedir();
+  const userHome = homeOf(env);
   const forbidden = [resolve(home), ...hide.map((path) => resolve(userHome, path.replace(/^~(\/|$)/, "")))];
   const emptyFile = resolve(home, "sandbox-empty");
   if (!statOf(emptyFile)) {
     await mkdir(dirname(emptyFile), { recursive: true, mode: 0o700 });
     await writeFile(emptyFile, "");
   }
-  // An account with no home folder of its own still needs somewhere for caches.
-  const commandEnv = { ...job.env, HOME: (realPath(userHome) ?? "/") === "/" ? "/tmp" : userHome };
+  const commandEnv = { ...job.env, HOME: homeInSandbox(userHome) };
 
-  const proxy = hosts.length > 0 ? await (await import("./proxy.ts")).startProxy(hosts) : undefined;
+  const proxy = hosts && (await (await import("./proxy.ts")).startProxy(hosts, onBlocked));
   const attempt = (canOverlay: boolean): Promise<Ending> => {
-    const layout = layoutArguments({ env, userHome, forbidden, emptyFile, view, canOverlay, hasNetwork: !!proxy });
+    const layout = layoutArguments({
+      env,
+      userHome,
+      forbidden,
+      emptyFile,
+      view,
+      shown,
+      canOverlay,
+      hasNetwork: !!proxy,
+    });
     const wrapper = [found.bwrap, ...ISOLATION, ...layout, ...(proxy?.mount ?? []), "--"];
     return supervise({ ...job, wrapper, env: commandEnv, prelude: proxy?.prelude ?? "" });
   };

@@ -16,6 +16,8 @@ export interface Layout {
   view: CommandView;
   canOverlay: boolean;
   hasNetwork: boolean;
+  /** More host paths that it may read. */
+  shown: readonly string[];
 }
 
 /** Replaced with empty folders, in which toolchains are then shown. */
@@ -57,7 +59,7 @@ export function layoutArguments(layout: Layout): string[] {
     ...listeningSockets().filter((path) => !withinAny(path, emptied)),
   ]);
 
-  const wanted = [userHome, ...toolchainPaths(env, userHome)];
+  const wanted = [userHome, ...toolchainPaths(env, userHome), ...layout.shown];
   // To show one toolchain, a folder that holds all of a private one is never opened.
   const mayShow = (path: string): boolean =>
     !withinAny(path, forbidden) && !emptied.some((folder) => isWithin(folder, path));

@@ -34,7 +34,7 @@ export interface Proxy {
 type Dial = (url: URL, defaultPort: number) => Promise<Socket>;
 
 /** An HTTP proxy for one command, which connects to the granted hosts and to nothing else. */
-export async function startProxy(granted: readonly string[]): Promise<Proxy> {
+export async function startProxy(hosts: () => readonly string[], onBlocked?: (host: string) => void): Promise<Proxy> {
   const blocked = new Set<string>();
   const sockets = new Set<Socket>();
   const closing = new AbortController();
@@ -44,10 +44,12 @@ export async function startProxy(granted: readonly string[]): Promise<Proxy> {
   };
 
   const dial: Dial = async (url, defaultPort) => {
+    const granted = hosts();
     const port = Number(url.port || defaultPort);
     const refuse = (why: string): ReeveError => {
       const host = port === 80 || port === 443 ? url.hostname : `${url.hostname}:${port}`;
       if (blocked.size < MAX_BLOCKED_HOSTS) blocked.add(host);
+      onBlocked?.(host);
       return new ReeveError("denied", `Reeve blocked ${host}: ${why}.`);
     };
     // Before the lookup, which would itself carry a name out.
@@ -79,7 +81,7 @@ export async function startProxy(granted: readonly string[]): Promise<Proxy> {
   await once(server.listen(join(folder, "socket")), "listening");
   return {
     mount: ["--ro-bind", join(folder, "socket"), SOCKET_IN_SANDBOX],
-    prelude: prelude(granted),
+    prelude: prelude(hosts()),
     blockedHosts: () => [...blocked],
     async close(): Promise<void> {
       closing.abort();

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import type { Duplex } from "node:stream";
+import type { Duplex, Readable, Writable } from "node:stream";
 import { ReeveError } from "../../domain/errors.ts";
 import { boundedOutput } from "./output.ts";
 
@@ -34,15 +34,16 @@ command -p cat 3>&- 4>&- | {
  * The command's parent, and the sandbox's first process. It reports on the lifeline, so that an exit
  * code can only be the command's. If Reeve has gone by then, the first report fails and nothing starts.
  */
-const REPORTER = `
+const reporter = (errorsTo: 1 | 5): string => `
 trap : HUP INT TERM
 echo started >&3 || exit
-exec 2>/dev/null
-"$BASH" --norc -c "$0" bash "$@" 2>&1 3>&-
+exec 5>&2 2>/dev/null
+"$BASH" --norc -c "$0" bash "$@" 2>&${errorsTo} 3>&- 5>&-
 echo "exit $?" >&3`;
 
 /** How long output may stay open after the kill, held by a process that could not be found. */
 const GRACE_MS = 2000;
+const UNREAD_OUTPUT_MS = 500;
 
 export interface Job {
   bash: string;
@@ -54,8 +55,9 @@ export interface Job {
   args: readonly string[];
   cwd: string;
   env: Record<string, string>;
-  stdin: string;
-  timeoutMs: number;
+  /** Its input, or who takes its input and output once it has started. Then only its errors are kept. */
+  stdin: string | ((input: Writable, output: Readable) => void);
+  timeoutMs: number | undefined;
   signal: AbortSignal;
 }
 
@@ -65,7 +67,9 @@ export type Ending = { kind: "ran"; exitCode: number | null; output: string } | 
 export async function supervise(job: Job): Promise<Ending> {
   job.signal.throwIfAborted();
   const tag = job.wrapper.length === 0 ? randomUUID() : "";
-  const command = [...job.wrapper, job.bash, "--norc", "-c", job.prelude + REPORTER, job.script, ...job.args];
+  const talk = typeof job.stdin === "string" ? undefined : job.stdin;
+  const parent = job.prelude + reporter(talk ? 5 : 1);
+  const command = [...job.wrapper, job.bash, "--norc", "-c", parent, job.script, ...job.args];
   const child = spawn(job.bash, ["--norc", "-c", SUPERVISOR, "reeve", tag, ...command], {
     cwd: job.cwd,
     env: job.env,
@@ -75,31 +79,37 @@ export async function supervise(job: Job): Promise<Ending> {
   await new Promise((resolve, reject) => child.once("spawn", resolve).once("error", reject));
 
   const lifeline = child.stdio[3] as Duplex;
-  const output = boundedOutput();
   const diagnostics = boundedOutput();
+  const output = talk ? diagnostics : boundedOutput();
   let reports = "";
   let timedOut = false;
   let grace: NodeJS.Timeout | undefined;
 
   const stop = (): void => {
     lifeline.destroy();
+    if (talk) child.stdin.destroy();
     grace ??= setTimeout(() => killGroup(Number(child.pid)), GRACE_MS);
   };
-  const timeout = setTimeout(() => {
+  const timeOut = (): void => {
     timedOut = true;
     stop();
-  }, job.timeoutMs);
+  };
+  const timeout = job.timeoutMs === undefined ? undefined : setTimeout(timeOut, job.timeoutMs);
   job.signal.addEventListener("abort", stop);
   if (job.signal.aborted) stop();
 
-  child.stdout.on("data", output.add);
+  if (!talk) child.stdout.on("data", output.add);
   child.stderr.on("data", diagnostics.add);
   lifeline.on("error", stop).on("data", (chunk: Buffer) => {
+    if (reports === "" && chunk.includes("started")) talk?.(child.stdin, child.stdout);
     reports += chunk.toString();
     if (reports.endsWith("ended\n")) stop();
   });
   // A command need not read its input.
-  child.stdin.on("error", () => child.stdin.destroy()).end(job.stdin);
+  child.stdin.on("error", () => child.stdin.destroy());
+  if (!talk) child.stdin.end(job.stdin);
+  // Output that nobody reads any more would keep the job from closing.
+  else child.once("exit", () => setTimeout(() => child.stdout.destroy(), UNREAD_OUTPUT_MS).unref());
 
   await new Promise((resolve) => child.once("close", resolve));
   clearTimeout(timeout);

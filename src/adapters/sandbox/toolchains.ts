@@ -43,6 +43,11 @@ export function toolchainPaths(env: Environment, userHome: string): string[] {
   ];
 }
 
+/** What one program needs, wherever it is. */
+export function programPaths(program: string, userHome: string): string[] {
+  return [program, ...supportOf(dirname(realPath(program) ?? program), userHome)];
+}
+
 /** Downloaded packages, which builds need when they have no network. */
 export function cachePaths(env: Environment, userHome: string): string[] {
   const goPath = env.GOPATH?.split(delimiter)[0] || join(userHome, "go");

@@ -143,7 +143,7 @@ export async function act(
   const ended = intent.access.kind === "command" ? await runCall(ports, intent, run, signal) : undefined;
   return inLine(run, call, async () => ({
     ...(ended ?? (await runCall(ports, intent, run, signal))),
-    copy: await save(ports, shared, call, run),
+    copy: await save(ports, shared, call, run, signal),
   }));
 }
 
@@ -187,7 +187,7 @@ export async function settle(
   }
   const found = await askTool(ports, call, run, signal);
   if (found.type === "call:redo" || !changesCopy(call)) return found;
-  return { ...found, copy: await save(ports, shared, call, run) };
+  return { ...found, copy: await save(ports, shared, call, run, signal) };
 }
 
 /** Asks the tool whether the write took effect. If it cannot say, a person must. */

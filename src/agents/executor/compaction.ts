@@ -60,7 +60,7 @@ export function compact(thread: ThreadState, targetChars: number): EventOf<"thre
   return attempt(from) ?? (context.overflowed ? attempt(messages.length) : undefined);
 }
 
-function digestOf(message: Message): string[] {
+export function digestOf(message: Message): string[] {
   switch (message.role) {
     case "user":
       return [`You were told: ${oneLine(message.text, 600)}`];
@@ -74,7 +74,7 @@ function digestOf(message: Message): string[] {
   }
 }
 
-function newestThatFit(lines: readonly string[], maxChars: number): string[] {
+export function newestThatFit(lines: readonly string[], maxChars: number): string[] {
   let chars = 0;
   const tooOld = lines.findLastIndex((line) => {
     chars += line.length + 1;

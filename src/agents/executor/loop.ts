@@ -4,6 +4,7 @@ import { resultText, SUBMIT_PLAN } from "../../domain/results.ts";
 import type { RunState, ThreadState } from "../../domain/run-state.ts";
 import { oneLine } from "../../domain/text.ts";
 import { compact, compactionTarget } from "./compaction.ts";
+import { PLAN_AS_TEXT } from "./outside/prompts.ts";
 import type { Step, Steps } from "./ports.ts";
 
 const MAX_REPAIRS = 3;
@@ -57,7 +58,8 @@ function nextStep(thread: ThreadState, run: RunState): Step {
   const fault = problem ?? (plans && answer && !answer.submitted ? "no_plan" : undefined);
   if (fault) {
     if (thread.repairs >= MAX_REPAIRS) return giveUp(`${model} kept ${FAULTS[fault].diagnosis}.`);
-    return { type: "thread:note", thread: id, kind: "repair", content: FAULTS[fault].note };
+    const content = fault === "no_plan" && thread.assignment.outside ? PLAN_AS_TEXT : FAULTS[fault].note;
+    return { type: "thread:note", thread: id, kind: "repair", content };
   }
   // A steering message that came during the last turn is still owed a reply.
   if (answer && (plans || notes.length === 0)) return end();
@@ -82,7 +84,8 @@ function nextStep(thread: ThreadState, run: RunState): Step {
     thread.turns >= maxTurns ? `The ${thread.agent} agent's limit of ${maxTurns} turns is used up.` : usedUpBudget(run);
   if (overrun) return end({ kind: "budget", message: overrun });
 
-  const target = compactionTarget(thread);
+  // An outside agent minds its own context.
+  const target = thread.assignment.outside ? undefined : compactionTarget(thread);
   const compaction = target === undefined ? undefined : compact(thread, target);
   if (compaction) return compaction;
   if (thread.context.overflowed) {

@@ -1,10 +1,13 @@
 import { messageOf } from "../../domain/errors.ts";
 import type { EventOf } from "../../domain/events.ts";
+import { NotStored } from "../../domain/ports/shared-store.ts";
 import type { CopyRecord, SharedCopies } from "../../domain/ports/workspace.ts";
 import { type CallState, type RunState, workspaceSpecOf } from "../../domain/run-state.ts";
 import type { ExecutorPorts } from "./ports.ts";
 
 // On a shared database the journal names the one copy that is the run's, and what it held after each call.
+
+const SAVE_AGAIN_MS = 250;
 
 export type Detour = EventOf<"copy:open" | "run:pause">;
 
@@ -24,9 +27,14 @@ export function changesCopy({ intent, owner }: CallState): boolean {
 }
 
 /** Brings this machine's copy up to date. Gives what must be recorded before a call can use it, if anything. */
-export async function attach(ports: ExecutorPorts, shared: SharedCopies, run: RunState): Promise<Detour | undefined> {
+export async function attach(
+  ports: ExecutorPorts,
+  shared: SharedCopies,
+  run: RunState,
+  touched = run.touchedWorkspace,
+): Promise<Detour | undefined> {
   try {
-    const history = { touched: run.touchedWorkspace, written: run.writtenPaths };
+    const history = { touched, written: run.writtenPaths };
     const { id, head } = await shared.attach(workspaceSpecOf(run), history);
     return id === run.copy?.id ? undefined : { type: "copy:open", id, head };
   } catch (error) {
@@ -50,12 +58,13 @@ export function inLine<T>(run: RunState, call: CallState, step: () => Promise<T>
   return mine;
 }
 
-/** Changes that cannot be stored do not stop the run here. They only keep it from moving. */
+/** The database is waited for. Changes that it can never take do not stop the run here, and only keep it from moving. */
 export async function save(
   ports: ExecutorPorts,
   shared: SharedCopies,
-  call: CallState,
+  call: CallState | undefined,
   run: RunState,
+  signal: AbortSignal,
 ): Promise<Pick<CopyRecord, "changes" | "unsaved" | "during">> {
   try {
     const changes = await shared.save(workspaceSpecOf(run), [...run.writtenPaths]);
@@ -63,6 +72,10 @@ export async function save(
     const during = [...run.calls.values()].filter((other) => !other.outcome && changesCopy(other) && begun(other));
     return { changes, ...(during.length > 0 && { during: during.map(({ id }) => id) }) };
   } catch (error) {
+    if (error instanceof NotStored && !signal.aborted) {
+      await ports.clock.sleep(SAVE_AGAIN_MS);
+      return save(ports, shared, call, run, signal);
+    }
     return { unsaved: ports.redactor.text(messageOf(error)) };
   }
 }

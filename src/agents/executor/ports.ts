@@ -1,6 +1,7 @@
 import type { EventOf, LiveNote } from "../../domain/events.ts";
 import type { PolicyDecision, PolicySubject } from "../../domain/policy.ts";
 import type { Models } from "../../domain/ports/model.ts";
+import type { OutsideAgents } from "../../domain/ports/outside-agents.ts";
 import type { Clock } from "../../domain/ports/system.ts";
 import type { Workspaces } from "../../domain/ports/workspace.ts";
 import type { RunState } from "../../domain/run-state.ts";
@@ -12,6 +13,7 @@ export interface ExecutorPorts {
   toolsOf(run: RunState): Toolbox;
   evaluatePolicy(subject: PolicySubject): Promise<PolicyDecision>;
   models: Models;
+  outsideAgents: Pick<OutsideAgents, "open">;
   workspaces: Pick<Workspaces, "open" | "capture" | "shared">;
   redactor: Redactor;
   clock: Clock;

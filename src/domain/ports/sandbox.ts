@@ -29,6 +29,33 @@ export interface CommandResult {
   blockedHosts: string[];
 }
 
+/** A program that stays up, and is spoken to over its standard input and output. */
+export interface ProgramRequest {
+  runId: string;
+  /** The program's absolute path, and its arguments. */
+  command: readonly [string, ...string[]];
+  view: CommandView;
+  /** Beside the variables that any command gets. */
+  env: Readonly<Record<string, string>>;
+  /** More host paths that it may read. */
+  shown: readonly string[];
+  /** Files in the user's home folder, each as `~/path`. It gets copies, which go when it ends. */
+  login: readonly string[];
+  /** Host folders that it may write, each of which stands `at` a `~/path`. */
+  kept: readonly { from: string; at: string }[];
+  /** What it may reach, asked again for each connection. */
+  hosts(): readonly string[];
+  onStart(input: WritableStream<Uint8Array>, output: ReadableStream<Uint8Array>): void;
+  onBlocked(host: string): void;
+  signal: AbortSignal;
+}
+
+/** Runs programs in the sandbox, and never without one. */
+export interface ProgramSandbox {
+  /** Settles as `Sandbox.run` does. The output is its standard error. */
+  serve(request: ProgramRequest): Promise<CommandResult>;
+}
+
 export interface Sandbox {
   status(): Promise<SandboxStatus>;
   /** Settles only when every process that the command started has ended. Rejects if `signal` aborts. */

@@ -9,6 +9,7 @@ export function takeAssignment(run: RunState, thread: ThreadState, assignment: A
   Object.assign(thread, { assignment, agent, role, system, tools, offered, readOnly });
   if (assignment.escalated && role) thread.escalation = { role, reason: "No approved behavior fits the task." };
   if (model) thread.models = [...new Set([model, ...thread.models])];
+  if (assignment.outside) thread.models = [`acp/${assignment.outside}`];
   if (label) thread.label = mergeLabels(thread.label, label);
   if (background) thread.goal += `\n\n${background}`;
   addMessage(thread, { role: "user", text: thread.goal });

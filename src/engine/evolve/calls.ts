@@ -1,8 +1,8 @@
 import type { CallOutcome, CopySaved, EventOf } from "../../domain/events.ts";
 import type { Amendment } from "../../domain/inbox.ts";
 import type { Grant } from "../../domain/plan.ts";
-import { type CallState, callOf, type RunState } from "../../domain/run-state.ts";
-import { finishTurn } from "./turns.ts";
+import { type CallState, callOf, type RunState, threadOf } from "../../domain/run-state.ts";
+import { finishTurn, setThreadStatus } from "./turns.ts";
 
 type CallEvent = EventOf<
   | "call:start"
@@ -23,13 +23,14 @@ export function setCallStatus(run: RunState, call: CallState, status: CallState[
   run.awaitingSetup.delete(call);
 }
 
-export function openCopy(run: RunState, { id, head }: EventOf<"copy:open">): void {
+export function openCopy(run: RunState, { id, head, thread }: EventOf<"copy:open">): void {
+  if (thread !== undefined) setThreadStatus(run, threadOf(run, thread), "due");
   run.copy = { ...run.copy, id, head };
   // One that was being settled found the copy gone, and is settled again in this one.
   for (const call of [...run.unsettled]) setCallStatus(run, call, "interrupted");
 }
 
-function noteSaved(run: RunState, { copy }: CopySaved): void {
+export function noteSaved(run: RunState, { copy }: CopySaved): void {
   if (copy && run.copy) run.copy = { id: run.copy.id, head: run.copy.head, ...copy };
 }
 
@@ -66,6 +67,7 @@ export function evolveCall(run: RunState, call: CallState, event: CallEvent): vo
       break;
     case "call:end":
       noteSaved(run, event);
+      if (event.unmade) call.unmade = true;
       endCall(run, call, outcomeIn(event));
       break;
     case "copy:await":

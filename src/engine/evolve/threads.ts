@@ -1,14 +1,14 @@
 import { addUsage } from "../../domain/budget.ts";
 import { compactedMessages, sizeOf, textOf } from "../../domain/conversation.ts";
 import { messageOf, present } from "../../domain/errors.ts";
-import type { EventOf, Failure } from "../../domain/events.ts";
-import type { Json } from "../../domain/json.ts";
+import type { EventOf, Failure, RecordedPart } from "../../domain/events.ts";
+import { canonicalJson, type Json } from "../../domain/json.ts";
 import type { CallPart } from "../../domain/ports/model.ts";
 import { labelOfOutcome } from "../../domain/results.ts";
 import { type CallState, callOf, nextCallId, type RunState, type ThreadState, taskOf } from "../../domain/run-state.ts";
 import { mergeLabels } from "../../domain/trust.ts";
 import { escalate, takeAssignment } from "./assignments.ts";
-import { proposeCall, setCallStatus } from "./calls.ts";
+import { noteSaved, proposeCall, setCallStatus } from "./calls.ts";
 import { addMessage, noRepetition, setThreadStatus } from "./turns.ts";
 
 type ThreadEvent = EventOf<
@@ -78,6 +78,8 @@ export function evolveThread(run: RunState, existing: ThreadState | undefined, e
       if (thread.notes.length > 0) addMessage(thread, { role: "user", text: thread.notes.splice(0).join("\n\n") });
       thread.answer = undefined;
       thread.delayMs = 0;
+      // An outside agent may change the copy without a word.
+      if (thread.assignment?.outside && !thread.readOnly) run.touchedWorkspace = true;
       setThreadStatus(run, thread, "thinking");
       break;
     case "model:reply":
@@ -147,6 +149,7 @@ function takeReply(run: RunState, thread: ThreadState, event: EventOf<"model:rep
   const { usage, window, problem, content: parts } = event;
   const { context } = thread;
   addUsage(run.usage, event);
+  noteSaved(run, event);
   run.crashes.count = 0;
   thread.turns++;
   thread.said.push(textOf(parts));
@@ -167,8 +170,24 @@ function takeReply(run: RunState, thread: ThreadState, event: EventOf<"model:rep
   }
   thread.repairs = 0;
   thread.calls = calls.map((part) => proposeFrom(run, thread, part));
+  if (thread.assignment?.outside) markOutside(thread, calls);
   thread.history.push(...thread.calls);
   setThreadStatus(run, thread, "acting");
+}
+
+/** An approval that its agent was not there to use passes, once, to the very same call when it asks again. */
+function markOutside({ calls, history }: ThreadState, parts: readonly RecordedPart[]): void {
+  for (const [index, call] of calls.entries()) {
+    call.outside = parts[index]?.outside?.how;
+    if (call.outside !== "asked") continue;
+    const made = canonicalJson([call.tool, call.args]);
+    const earlier = history.find(
+      ({ unmade, approved, tool, args }) => unmade && approved && canonicalJson([tool, args]) === made,
+    );
+    if (!earlier) continue;
+    call.approved = earlier.approved;
+    earlier.approved = undefined;
+  }
 }
 
 function proposeFrom(run: RunState, thread: ThreadState, part: CallPart): CallState {

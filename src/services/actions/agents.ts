@@ -8,6 +8,7 @@ import {
   VISIBILITIES,
 } from "../../domain/agents.ts";
 import { ReeveError } from "../../domain/errors.ts";
+import { OUTSIDE_DUTIES, OUTSIDE_TOOL, programName } from "../../domain/outside-agents.ts";
 import { importAgents } from "../agents/import.ts";
 import { initialise } from "../agents/init.ts";
 import { userIn } from "../agents/records.ts";
@@ -54,6 +55,11 @@ const content = {
     .regex(/^(inherit|[^/\s]+\/\S+)$/, "must be provider/id, or inherit for the run's model")
     .optional()
     .describe("provider/id, or inherit for the run's model"),
+  outside: programName.optional().describe("An outside coding agent that does its work, such as opencode; or none"),
+  outsideFor: z
+    .enum(OUTSIDE_DUTIES)
+    .optional()
+    .describe("The work that the outside agent does; Reeve's model does the rest"),
   limits: z
     .strictObject({ turns: z.int().min(1).optional() })
     .optional()
@@ -68,7 +74,9 @@ async function refOf(context: Context, input: { id: string; project?: string }):
 /** A misspelt tool would otherwise go unnoticed until a run lacked it, or had it. */
 function checkedTools({ tools }: Context, given: string[] | undefined): string[] | undefined {
   const listed = given?.flatMap((each) => each.split(/\s*,\s*/)).filter(Boolean);
-  const unknown = listed?.find((each) => !tools.has(each) && !/^(\*|[\w-]+\.(\*|[\w./-]+))$/.test(each));
+  const unknown = listed?.find(
+    (each) => !tools.has(each) && each !== OUTSIDE_TOOL && !/^(\*|[\w-]+\.(\*|[\w./-]+))$/.test(each),
+  );
   if (unknown === undefined) return listed;
   const known = [...tools.keys()].slice(0, 40).join(", ");
   throw new ReeveError(
@@ -77,11 +85,12 @@ function checkedTools({ tools }: Context, given: string[] | undefined): string[]
   );
 }
 
-function contentOf(
+async function contentOf(
   context: Context,
   given: z.output<z.ZodObject<typeof content>> & { description?: string; prompt?: string },
-): Partial<AgentContent> {
-  const { role, model, limits, readOnly, writable } = given;
+): Promise<Partial<AgentContent>> {
+  const { role, model, outside, outsideFor, limits, readOnly, writable } = given;
+  if (outside !== undefined && outside !== "none") await context.outsideAgents.requireKnown(outside);
   if (readOnly && writable) throw new ReeveError("invalid", "An agent is read-only or writable, not both.");
   if (given.deniedTools?.includes("*"))
     throw new ReeveError("invalid", "To allow no tools, give an empty list of tools.");
@@ -94,6 +103,8 @@ function contentOf(
     deniedTools: checkedTools(context, given.deniedTools),
     readOnly: writable ? false : readOnly,
     model,
+    outside,
+    outsideFor,
     limits,
   };
 }
@@ -125,7 +136,7 @@ export const agentActions = {
     positional: ["name"],
     async handle(context, input) {
       const ref = await refOf(context, { id: input.name, project: input.project });
-      return createAgent(context, ref, contentOf(context, input), input);
+      return createAgent(context, ref, await contentOf(context, input), input);
     },
   }),
 
@@ -135,7 +146,7 @@ export const agentActions = {
     scope: "decide",
     positional: ["id"],
     handle: async (context, input) =>
-      updateAgent(context, await refOf(context, input), contentOf(context, input), input.publish),
+      updateAgent(context, await refOf(context, input), await contentOf(context, input), input.publish),
   }),
 
   publish: action({

@@ -1,6 +1,8 @@
 import { join, relative } from "node:path";
+import { DEFAULT_AGENT } from "../../domain/agents.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import type { FoundText } from "../../domain/ports/files.ts";
+import type { OutsideProgram } from "../../domain/ports/outside-agents.ts";
 import { isSkillFile } from "../../knowledge/behaviors/skill-file.ts";
 import { installStarters } from "../behaviors/lifecycle.ts";
 import { type ImportedBehavior, importSkills } from "../behaviors/skills.ts";
@@ -8,6 +10,7 @@ import type { Context } from "../context.ts";
 import { projectFor, settingsFor } from "../project.ts";
 import { type AgentImport, type ImportedAgent, importAgentTexts, isUsualAgentFile } from "./import.ts";
 import { projectInstructions } from "./instructions.ts";
+import { outsideProgramsIn } from "./outside.ts";
 
 export interface InitReport {
   config: { path: string; created: boolean };
@@ -18,6 +21,8 @@ export interface InitReport {
   starters: string[];
   agents: ImportedAgent[];
   mcpServers: { name: string; trusted: boolean }[];
+  /** The outside coding agents on this machine, each with the agents here that use it. */
+  outsideAgents: (OutsideProgram & { usedBy: string[] })[];
   problems: AgentImport["problems"];
   next: { why: string; command: string }[];
 }
@@ -51,14 +56,27 @@ const CONFIG_TEXT = `# Reeve's settings for this project. Every key is optional:
 # learning: { reflect: corrections }
 `;
 
+type Step = [applies: boolean, why: string, command: string];
+
 function nextSteps(report: Omit<InitReport, "next">, needsTrust: boolean, hasModel: boolean): InitReport["next"] {
   const waits =
     report.agents.some(({ status }) => status === "draft") ||
     report.behaviors.some(({ status }) => status === "in_review");
-  const steps: [applies: boolean, why: string, command: string][] = [
+  const steps: Step[] = [
     [waits, "Use what was imported, once you have read it", "init --approve"],
     [needsTrust, "Let this repository's settings and MCP servers take effect", "trust"],
-    [!hasModel, "See how to set a model", "doctor"],
+    ...report.outsideAgents.map(
+      ({ name, path, usedBy }): Step => [
+        path !== undefined && usedBy.length === 0,
+        `Let ${name} do the work, with its own login`,
+        `agents update ${DEFAULT_AGENT} --outside ${name} --publish`,
+      ],
+    ),
+    [
+      !hasModel && !report.outsideAgents.some(({ usedBy }) => usedBy.includes(DEFAULT_AGENT)),
+      "See how to set a model",
+      "doctor",
+    ],
     [true, "Give it work", 'run "TASK"'],
   ];
   return steps.filter(([applies]) => applies).map(([, why, command]) => ({ why, command: `reeve ${command}` }));
@@ -107,6 +125,7 @@ export async function initialise(
       ...mcp.servers.map(({ name }) => ({ name, trusted: true })),
       ...mcp.untrusted.map(({ name }) => ({ name, trusted: false })),
     ],
+    outsideAgents: await outsideProgramsIn(context, id),
     problems,
   };
   return { ...report, next: nextSteps(report, Boolean(projectFile?.withheld.length), model !== undefined) };

@@ -44,11 +44,13 @@ export function checkMayChange({ principal }: Context, record: AgentRecord): voi
 export async function audit(
   context: Context,
   tx: Transaction,
-  { id, orgId, projectId, name }: AgentRecord,
+  { id, orgId, projectId, name, visibility }: AgentRecord,
   verb: string,
   detail: JsonObject = {},
 ): Promise<void> {
-  const event = { type: `agent:${verb}`, by: context.principal.id, name, ...detail };
+  // Admins read the log, and cannot see a private agent. Its stream's id is enough to follow it by.
+  const told = visibility === "private" ? { ...detail, file: undefined } : { name, ...detail };
+  const event = { type: `agent:${verb}`, by: context.principal.id, ...told };
   await appendTo(tx, id, { orgId, projectId: projectId ?? "" }, [{ at: context.clock.now(), event }]);
 }
 

@@ -113,6 +113,9 @@ function edited(base: AgentContent, changes: Partial<AgentContent>): AgentConten
   const content: AgentContent = { ...base, ...Object.fromEntries(given) };
   if (content.tools?.includes("*")) content.tools = undefined;
   if (content.model === "inherit") content.model = undefined;
+  if (content.outside === "none") Object.assign(content, { outside: undefined, outsideFor: undefined });
+  if (content.outsideFor && !content.outside)
+    throw new ReeveError("invalid", "outsideFor needs outside, the program that does that work.");
   const changesTools = changes.tools !== undefined || changes.deniedTools !== undefined;
   if (changesTools && changes.readOnly === undefined && !canEditFiles(content)) content.readOnly = true;
   return content;

@@ -61,10 +61,20 @@ export async function route(services: Services, request: RouteRequest): Promise<
   const task = readTask(goal);
   const { agent, reasons } =
     named === undefined
-      ? chooseAgent(agents, { task, needsWrite, behaviors, ...(await likeness(services, request, task, published)) })
+      ? chooseAgent(agents.filter(isRoutable), {
+          task,
+          needsWrite,
+          behaviors,
+          ...(await likeness(services, request, task, published)),
+        })
       : namedAgent(agents, named);
   const role = chooseRole(task, agent, behaviors, hasBehaviors);
   return { agent, ...role, reasons: [...role.reasons, ...reasons] };
+}
+
+/** Work goes to an outside agent, and so to its provider, only by name or when it has been made the default. */
+function isRoutable({ name, outside }: AgentDefinition): boolean {
+  return outside === undefined || name === DEFAULT_AGENT;
 }
 
 function namedAgent(agents: readonly AgentDefinition[], named: string): Pick<Route, "agent" | "reasons"> {

@@ -130,7 +130,7 @@ export function showProgress(terminal: Terminal, shown: { since?: number; after?
           if (part.type === "call")
             calls.set(`c${calls.size + 1}`, {
               task: thread?.task ?? "",
-              text: describeCall(part.name, argumentsOf(part.input)),
+              text: describeCall(part.name, argumentsOf(part.input)) + (part.outside ? ` (${part.outside.how})` : ""),
             });
         }
         break;
@@ -175,7 +175,15 @@ export function showProgress(terminal: Terminal, shown: { since?: number; after?
         endCall(event.call, colour.red("⊘"), at, event.content);
         break;
       case "call:end":
-        endCall(event.call, event.ok ? colour.green("✓") : colour.red("✗"), at, event.ok ? "" : asText(event.content));
+        if (event.unmade)
+          endCall(event.call, colour.yellow("↻"), at, "Allowed. The agent is started again to make it.");
+        else
+          endCall(
+            event.call,
+            event.ok ? colour.green("✓") : colour.red("✗"),
+            at,
+            event.ok ? "" : asText(event.content),
+          );
         break;
       case "task:end":
         if (event.status !== "completed" && event.status !== "failed")

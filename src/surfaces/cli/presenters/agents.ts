@@ -4,6 +4,7 @@ import type { agentActions, initActions } from "../../../services/actions/agents
 import { EXIT } from "../exit.ts";
 import { labelled, table, timeOf } from "../render/parts.ts";
 import { colour, safe } from "../terminal.ts";
+import { renderLeftOut } from "./behaviors.ts";
 import { type Presenters, printed } from "./presenter.ts";
 
 type AgentImport = Awaited<ReturnType<typeof agentActions.import.handle>>;
@@ -54,6 +55,10 @@ function renderAgent(agent: AgentDetail): string {
     ["Capabilities", agent.capabilities.join(", ")],
     ["Tools", toolsOf(agent)],
     ["Model", agent.model],
+    [
+      "Outside",
+      agent.outside && `${agent.outside}${(agent.outsideFor ?? "both") === "both" ? "" : `, for ${agent.outsideFor}`}`,
+    ],
     ["Limit", agent.limits.turns ? plural(agent.limits.turns, "turn") : undefined],
     ["For", [agent.visibility, ...agent.assignedTo].join(", ")],
     ["From", agent.file],
@@ -102,9 +107,16 @@ function renderInit(report: InitReport): string {
       "MCP servers",
       withStatus(mcpServers.map(({ name, trusted }) => ({ name, status: trusted ? "trusted" : "not trusted" }))),
     ],
+    [
+      "Outside agents",
+      report.outsideAgents.map(({ name, path, problem }) => problem?.detail ?? `${name} (${path})`).join("\n") ||
+        "none found",
+    ],
   ]);
   const next = labelled(report.next.map(({ why, command }) => [why, command]));
-  return [found, ...renderProblems(report.problems), "", colour.bold("Next"), next].join("\n");
+  return [found, ...renderLeftOut(behaviors), ...renderProblems(report.problems), "", colour.bold("Next"), next].join(
+    "\n",
+  );
 }
 
 export const agentPresenters: Presenters<typeof agentActions> = {

@@ -69,7 +69,7 @@ describe("times", () => {
     const { host } = await open();
     const cases = [
       [{ cron: "61 * * * *" }, /cron: Invalid value for minute: 61/],
-      [{ cron: "* * * * * *" }, /cron: .*Give minute, hour/],
+      [{ cron: "* * * * * *" }, /five parts. Give minute, hour/],
       [{ cron: "2099-05-01T10:00" }, /cron: /],
       [{ cron: "@reboot" }, /cron: /],
       [{ cron: "0 0 30 2 *" }, /never comes/],
@@ -149,7 +149,8 @@ describe("firing", () => {
   test("skips a time while its last run goes on, unless it may overlap", async () => {
     const post = probe("post", "write", ["held"]);
     const { host, next, rerun, ended } = await open({ tools: [post.tool] });
-    const { id } = await rerun({ tasks: [post.task("held")] });
+    // The days that the clock is moved on count against the run's time.
+    const { id } = await rerun({ tasks: [post.task("held")], grant: { budget: { minutes: 10_000 } } });
     await host.schedules.approve({ id });
     const first = await next(id);
     await post.reached("held");

@@ -35,6 +35,8 @@ export async function loadCalendar(): Promise<Calendar> {
     next: (when, at) => present(upcoming(when, at, 1)[0], "the schedule's next time"),
     check(when, at) {
       requireZone(when.timezone);
+      if (!when.cron.startsWith("@") && when.cron.split(/\s+/).length !== 5)
+        throw new ReeveError("invalid", `cron: "${when.cron}" does not have five parts. ${EXAMPLE}`);
       try {
         // By itself, since Cron would take a text with a colon for a date.
         new CronPattern(when.cron, when.timezone, rules);

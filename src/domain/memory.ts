@@ -77,7 +77,7 @@ export function labelOfEntries(entries: readonly MemoryEntry[]): Label {
 }
 
 /** What is still known of an entry after it has expired, so that forgetting passes through it. */
-export interface Lineage extends Pick<MemoryEntry, "id" | "orgId" | "projectId" | "partition"> {
+export interface Lineage extends Pick<MemoryEntry, "id" | "orgId" | "projectId" | "partition" | "type"> {
   runId: string | null;
   sources: readonly string[];
   expired: boolean;

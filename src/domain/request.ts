@@ -54,6 +54,8 @@ export interface ExecutionRequest {
   feedback?: string;
   /** For a task whose text comes from a work item or another run: how far that text can be trusted. */
   basedOn?: { runId?: string; label: Label };
+  /** The part of the task that no person here wrote, such as a webhook's payload. */
+  outsideText?: string;
   priority?: Priority;
   /** Set on a work-item start while the gateway is switched off: it runs in this process, on the project's folder. */
   incident?: true;

@@ -12,18 +12,18 @@ const STOP_WORDS = new Set(
   will with within would you your yours`.split(/\s+/),
 );
 
-const VAGUE_STEMS = new Set(
-  `able add allow ask assist available based best better certain change check come create current data day detail
+const VAGUE_WORDS = `able add allow ask assist available based best better certain change check come create current data day detail
   different easy every example explain find first go good great include information interested keep last latest list
   look lot make many new next now one option part particular people possible provide put recommend relate relevant
   right see set show simple specific start still suggest sure take task tell thing think time tool try two type
-  understand use user using way well work`
-    .split(/\s+/)
-    .map(stem),
-);
+  understand use user using way well work`;
+let vagueStems: Set<string> | undefined;
 
 /** Words that requests on any subject use. They can find a document, but do not show that it fits. */
-export const isVague = (term: string): boolean => VAGUE_STEMS.has(term);
+export function isVague(term: string): boolean {
+  vagueStems ??= new Set(VAGUE_WORDS.split(/\s+/).map(stem));
+  return vagueStems.has(term);
+}
 
 /** Past these, a text is found by its beginning only. */
 export const MAX_SEARCHED_CHARS = 8000;
@@ -89,7 +89,7 @@ export const isBeginning = (term: string): boolean => term.endsWith(BEGINNING_MA
  * "cryptocurrency". Memory goes without, because every run writes to it and this doubles the cost.
  */
 export function withBeginnings(collection: Collection, terms: readonly string[]): readonly string[] {
-  if (collection === "memory" || collection === "sensitive-memory") return terms;
+  if (collection === "memory" || collection === "results" || collection === "sensitive-memory") return terms;
   return [...terms, ...terms.map((term) => wholeCharacters(term.slice(0, BEGINNING_CHARS)) + BEGINNING_MARK)];
 }
 

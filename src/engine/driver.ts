@@ -29,6 +29,16 @@ export interface DriverPorts {
 const GRACE_MS = { cancelled: 400, other: 2000 };
 /** A commit that took longer may have had the process frozen inside it. */
 const SUSPICIOUS_COMMIT_MS = 1000;
+/** How long an outcome waits for the verdict on the next call, to share its commit. */
+const VERDICT_PATIENCE_MS = 10;
+/** A run that only waits this long to try a model again gives up its place, and the queue brings it back. */
+const LONG_BACK_OFF_MS = 5000;
+
+function longBackOffOf(intents: readonly Intent[]): number | undefined {
+  const [only] = intents;
+  const delayMs = intents.length === 1 && only?.type === "model:request" ? (only.delayMs ?? 0) : 0;
+  return delayMs >= LONG_BACK_OFF_MS ? delayMs : undefined;
+}
 
 /**
  * Carries one run, for as long as it has work that this process can do: input, decide, commit, and only
@@ -177,8 +187,10 @@ export class Driver {
         .map(({ event }) => event)
         .filter((event): event is Intent => isIntent(event) && this.isWanted(event));
       const inFlight = this.effects.size + (this.mode === "driving" ? this.inspecting.size : 0);
-      const releasing = intents.length === 0 && (inFlight === 0 || this.graceIsOver);
-      if (events.length === 0 && this.signalIds.length === 0 && !releasing) {
+      const backOffMs = inFlight === 0 && this.mode === "driving" ? longBackOffOf(intents) : undefined;
+      const releasing = backOffMs !== undefined || (intents.length === 0 && (inFlight === 0 || this.graceIsOver));
+      const canWait = intents.length === 0 && this.signalIds.length === 0 && !releasing;
+      if (canWait && (events.length === 0 || this.awaitsVerdict())) {
         await new Promise<void>((resolve) => {
           this.wake = resolve;
         });
@@ -186,7 +198,7 @@ export class Driver {
       }
 
       this.uncommitted = [];
-      const release = releasing ? this.letGo() : undefined;
+      const release = releasing ? this.letGo(backOffMs) : undefined;
       const startedAt = clock.now();
       const committed = await this.commit(events, release);
       if (committed && releasing) return this.run;
@@ -198,11 +210,20 @@ export class Driver {
     return undefined;
   }
 
-  private letGo(): Step["release"] {
-    const leaving = this.mode === "stopping";
+  private awaitsVerdict(): boolean {
+    const { clock } = this.ports;
+    const leftMs = (this.uncommitted[0]?.at ?? 0) + VERDICT_PATIENCE_MS - clock.now();
+    if (this.mode !== "driving" || this.inspecting.size === 0 || leftMs <= 0 || leftMs > VERDICT_PATIENCE_MS)
+      return false;
+    void clock.sleep(leftMs).then(() => this.wake());
+    return true;
+  }
+
+  private letGo(backOffMs: number | undefined): Step["release"] {
+    const leaving = this.mode === "stopping" || backOffMs !== undefined;
     if (!leaving && isWorking(statusOf(this.run))) throw new Error("the run has not ended, yet has nothing to do");
     this.mode = "closed";
-    return { moreToDo: leaving && !this.run.halt };
+    return { moreToDo: leaving && !this.run.halt, wakeAt: backOffMs && this.ports.clock.now() + backOffMs };
   }
 
   private isClosed(): boolean {

@@ -255,6 +255,7 @@ export class Engine {
       return undefined;
     } finally {
       this.drivers.delete(run.id);
+      await this.options.agents.executor.release(run);
     }
   }
 

@@ -1,4 +1,4 @@
-import { ReeveError } from "../domain/errors.ts";
+import { present, ReeveError } from "../domain/errors.ts";
 import type { Recorded, RunEvent } from "../domain/events.ts";
 import { sha256 } from "../domain/json.ts";
 import type { JournalRecord, Scope, StoreReads, StreamHead, Transaction } from "../domain/ports/store.ts";
@@ -90,8 +90,8 @@ export async function appendTo(
   const from = existing ?? emptyHead(stream);
   if (!existing) await tx.createStream(from, scope);
   const { records, head } = seal(from, events);
-  if (!(await tx.append(from, records)))
-    throw new ReeveError("conflict", `${stream} was changed by someone else. Try again.`);
+  const [taken] = await tx.append([{ from, records }]);
+  if (!taken) throw new ReeveError("conflict", `${stream} was changed by someone else. Try again.`);
   return head;
 }
 
@@ -124,8 +124,8 @@ export async function loadRun(reads: StoreReads, id: string): Promise<RunState> 
   let run: RunState | undefined;
   for await (const page of readStream<RunEvent | PruneEvent>(reads, id)) {
     for (const { event, at } of page) {
-      if (event.type === "run:prune") continue;
-      if (run) evolve(run, event, at);
+      if (event.type === "run:prune") present(run, "the run's first event").pruned = true;
+      else if (run) evolve(run, event, at);
       else if (event.type === "run:create") run = initialState(id, event, at);
     }
   }

@@ -1,10 +1,11 @@
 import type { RunEvent } from "../domain/events.ts";
-import type { StreamHead, Transaction } from "../domain/ports/store.ts";
+import type { JournalRecord, Store, StreamHead, Transaction } from "../domain/ports/store.ts";
 import type { RunState } from "../domain/run-state.ts";
 import type { EventBus } from "./bus.ts";
 import type { Committer } from "./committer.ts";
 import { type Stamped, seal } from "./journal.ts";
 import { notePublicEvents } from "./outbox.ts";
+import { isCheckpoint } from "./signed-heads.ts";
 import { summarize } from "./summary.ts";
 
 export interface Step {
@@ -13,7 +14,7 @@ export interface Step {
   signalIds?: readonly number[];
   /** Whether the run's row in lists is out of date. */
   updateSummary: boolean;
-  release?: { moreToDo: boolean };
+  release?: { moreToDo: boolean; wakeAt?: number };
 }
 
 /** The intent and outcome of a write, and whatever a person is shown, must outlive a power cut. */
@@ -25,13 +26,17 @@ function mustFlush({ event }: Stamped<RunEvent>, run: RunState): boolean {
   return event.type === "inbox:open" || event.type.startsWith("output:") || event.type === "copy:remove";
 }
 
+function isAllInStream(record: JournalRecord): boolean {
+  return !record.blob && !isCheckpoint(record) && record.type !== "run:dequeue" && record.type !== "inbox:withdraw";
+}
+
 /**
  * Prepares one commit from the state as it is now: the events, and all the rows that follow from them.
  * The returned function may be called again after an error. It gives the new head, or undefined if the
  * run has been taken over, and then has written nothing.
  */
 export function recordStep(
-  { committer, bus }: { committer: Committer; bus: EventBus },
+  { store, committer, bus }: { store: Store; committer: Committer; bus: EventBus },
   run: RunState,
   from: StreamHead,
   { events, signalIds = [], updateSummary, release }: Step,
@@ -44,11 +49,8 @@ export function recordStep(
   const flush = (release !== undefined && events.length > 0) || events.some((stamped) => mustFlush(stamped, run));
 
   const write = async (tx: Transaction): Promise<boolean> => {
-    if (!(await tx.append(from, records))) {
-      // An earlier try may have been committed, and only its answer lost.
-      const found = await tx.head(run.id);
-      return found?.epoch === head.epoch && found.hash === head.hash;
-    }
+    const [taken] = await tx.append([{ from, records }]);
+    if (!taken) return false;
     for (const { event, at } of events) {
       if (event.type === "run:dequeue") await tx.removeJob(run.id);
       if (event.type === "inbox:withdraw") await tx.closeInboxEntry(event.entry, "withdrawn");
@@ -59,12 +61,20 @@ export function recordStep(
     if (signalIds.length > 0) await tx.removeSignals(signalIds);
     if (summary) await tx.updateRun(summary);
     if (summary) await notePublicEvents(tx, summary, events);
-    if (release) await tx.releaseRun(run.id, release.moreToDo);
+    if (release) await tx.releaseRun(run.id, release.moreToDo, release.wakeAt);
     return true;
   };
 
+  const isPlain = !summary && !release && signalIds.length === 0 && records.every(isAllInStream);
+
   return async () => {
-    if (!(await committer.commit(write, { flush, only: run.id }))) return undefined;
+    if (
+      !(await (isPlain ? committer.append({ from, records }, flush) : committer.commit(write, { flush, only: run.id })))
+    ) {
+      // An earlier try may have been committed, and only its answer lost.
+      const found = await store.read.head(run.id);
+      if (found?.epoch !== head.epoch || found.hash !== head.hash) return undefined;
+    }
     bus.publish(
       run.id,
       events.map(({ at, event }, index) => ({ seq: from.seq + index + 1, at, event })),

@@ -41,6 +41,22 @@ export function keyringOf(
   };
 }
 
+const MAX_REMEMBERED = 1000;
+
+/** A head is checked before it is moved, and was most often signed here a moment ago. */
+export function rememberingSignatures(key: SigningKey): SigningKey {
+  const made = new Map<string, string>();
+  return {
+    ...key,
+    sign(message) {
+      if (made.size >= MAX_REMEMBERED) made.clear();
+      const signature = made.get(message) ?? key.sign(message);
+      made.set(message, signature);
+      return signature;
+    },
+  };
+}
+
 /** A shared database's own stream, in no org. Its last record names the key that every machine signs with. */
 const INSTALLATION = "installation";
 
@@ -141,7 +157,7 @@ interface Touch {
   held?: boolean;
 }
 
-function isCheckpoint({ seq, type }: JournalRecord): boolean {
+export function isCheckpoint({ seq, type }: JournalRecord): boolean {
   return seq % CHECKPOINT_RECORDS === 0 || type === "output:apply" || type === "output:undo";
 }
 
@@ -178,13 +194,15 @@ export async function withSignedHeads<T>(
       note(head.stream, { created: true });
       return tx.createStream(head, scope);
     },
-    async append(from, records) {
-      if (!(await tx.append(from, records))) return false;
-      const { stream } = from;
-      if (!touched.get(stream)?.from) note(stream, { from });
-      if (!stream.startsWith("run_")) note(stream, { held: false });
-      else if (records.some(isCheckpoint)) note(stream, { held: true });
-      return true;
+    async append(appends) {
+      const taken = await tx.append(appends);
+      for (const { from, records } of appends.filter((_, index) => taken[index])) {
+        const { stream } = from;
+        if (!touched.get(stream)?.from) note(stream, { from });
+        if (!stream.startsWith("run_")) note(stream, { held: false });
+        else if (records.some(isCheckpoint)) note(stream, { held: true });
+      }
+      return taken;
     },
     createRun(run, lease) {
       note(run.summary.id, { held: lease !== undefined });
@@ -195,9 +213,9 @@ export async function withSignedHeads<T>(
       if (claim) note(id, { held: true });
       return claim;
     },
-    releaseRun(id, moreToDo) {
+    releaseRun(id, moreToDo, wakeAt) {
       note(id, { held: false });
-      return tx.releaseRun(id, moreToDo);
+      return tx.releaseRun(id, moreToDo, wakeAt);
     },
   });
 

@@ -53,6 +53,7 @@ export function assemble(
       redactor,
       clock,
       announce: bus.announce,
+      outsideAgents: ports.outsideAgents,
     }),
     memory: createMemory({ memory }),
   };

@@ -14,6 +14,7 @@ import { initialState } from "../engine/evolve/index.ts";
 import { appendTo, loadRun } from "../engine/journal.ts";
 import { summarize } from "../engine/summary.ts";
 import { evaluateStart } from "../policy/start.ts";
+import { isLeftToOutside } from "./agents/outside.ts";
 import { usableAgents } from "./agents/usable.ts";
 import type { Services } from "./context.ts";
 import { dispatchOf } from "./dispatch.ts";
@@ -122,7 +123,10 @@ async function resolve(
     throw new ReeveError("invalid", "A remote source cannot be run in place.");
   if (request.incident && source.kind === "remote")
     throw new ReeveError("denied", "While the gateway is switched off, only a project with a folder can be run.");
-  const models = executed && !needsModel(executed.plan) ? [] : resolveModels(services, request, settings);
+  const thinks =
+    !(executed && !needsModel(executed.plan)) &&
+    !(await isLeftToOutside(services, { request, project, agent, plan: executed?.plan, sandboxed: sandbox.available }));
+  const models = thinks ? resolveModels(services, request, settings) : [];
 
   const created: EventOf<"run:create"> = {
     type: "run:create",
@@ -140,7 +144,12 @@ async function resolve(
       source,
       mode,
       output: resolveOutput(
-        request.output ?? (source.kind === "git" || settings.output === "patch" ? settings.output : undefined),
+        request.output ??
+          (source.kind === "git" ||
+          settings.output === "patch" ||
+          (source.kind === "remote" && settings.output === "pull_request")
+            ? settings.output
+            : undefined),
         source,
       ),
       budget: withLimits(budget, request.budget),
@@ -155,7 +164,10 @@ async function resolve(
         enabled: services.user.guardian?.enabled ?? true,
         model: guardianModel && services.models.get(guardianModel).name,
       },
-      senderRate: services.noteMessage(`${request.orgId}/${request.principal.id}`, services.clock.now()),
+      // Schedules and triggers have limits of their own, and many may fall due together.
+      senderRate: ["schedule", "trigger"].includes(request.surface)
+        ? { recent: 0, usual: 0 }
+        : services.noteMessage(`${request.orgId}/${request.principal.id}`, services.clock.now()),
       contextTokens: settings.contextTokens,
       learning: settings.learning,
       fixAttempts: settings.fixAttempts,

@@ -18,9 +18,13 @@ const LEAST_RELEVANCE = 0.3;
 const SPARE_HITS = 16;
 
 export type FoundEntry = MemoryEntry & { relevance: number };
-type Filed = Pick<MemoryEntry, "id" | "partition">;
+type Filed = Pick<MemoryEntry, "id" | "partition" | "type">;
 
-const collectionOf = ({ partition }: Filed): Collection => (partition === "sensitive" ? "sensitive-memory" : "memory");
+/** Every run leaves a result. They are filed apart, or they would crowd out what was kept on purpose. */
+function collectionOf({ partition, type }: Filed): Collection {
+  if (partition === "sensitive") return "sensitive-memory";
+  return type === "result" ? "results" : "memory";
+}
 
 function threatsIn({ screen, user }: Services, text: string, { trust }: MemoryWrite["provenance"]): string[] {
   if (trust === "hostile") return ["made from hostile content"];
@@ -83,11 +87,23 @@ export async function eraseExpired({ store, committer, clock }: Services, orgId:
 /** Best first. */
 export async function findEntries(
   services: Services,
-  collection: Collection,
+  collections: readonly Collection[],
   { orgId, projectId, text, limit }: MemoryQuery,
 ): Promise<FoundEntry[]> {
   await eraseExpired(services, orgId);
-  const hits = await search(services, { collection, orgId, projectIds: [projectId], text, limit });
+  const each = await Promise.all(
+    collections.map((collection) => search(services, { collection, orgId, projectIds: [projectId], text, limit })),
+  );
+  const found = each.filter(({ length }) => length > 0);
+  if (found.length === 0) return [];
+  // Scores order the hits of one collection, and only relevance compares several.
+  const hits =
+    found.length > 1
+      ? found
+          .flat()
+          .sort((a, b) => b.relevance - a.relevance)
+          .slice(0, limit)
+      : found.flat();
   const ids = hits.map(({ id }) => id);
   const entries = new Map((await services.store.read.memory.get(orgId, ids)).map((entry) => [entry.id, entry]));
   return hits.flatMap(({ id, relevance }) => {
@@ -96,9 +112,14 @@ export async function findEntries(
   });
 }
 
-async function recall(services: Services, query: MemoryQuery, leastRelevance: number): Promise<MemoryEntry[]> {
+async function recall(
+  services: Services,
+  collections: readonly Collection[],
+  query: MemoryQuery,
+  leastRelevance: number,
+): Promise<MemoryEntry[]> {
   const { limit, leastTrust = "hostile" } = query;
-  const found = await findEntries(services, "memory", { ...query, limit: limit + SPARE_HITS });
+  const found = await findEntries(services, collections, { ...query, limit: limit + SPARE_HITS });
   const fit = found.filter(
     ({ relevance, provenance }) => relevance >= leastRelevance && !isBelow(provenance.trust, leastTrust),
   );
@@ -106,8 +127,12 @@ async function recall(services: Services, query: MemoryQuery, leastRelevance: nu
 }
 
 /** What bears on a task, for an agent that did not ask. Its reader takes on `labelOfEntries` of them. */
-export function recallFor(services: Services, query: MemoryQuery): Promise<MemoryEntry[]> {
-  return recall(services, { leastTrust: "untrusted", ...query }, LEAST_RELEVANCE);
+export function recallFor(
+  services: Services,
+  query: MemoryQuery,
+  collections: readonly Collection[] = ["memory", "results"],
+): Promise<MemoryEntry[]> {
+  return recall(services, collections, { leastTrust: "untrusted", ...query }, LEAST_RELEVANCE);
 }
 
 /** `services` is a function because the Memory agent is made before the rest. */
@@ -119,6 +144,6 @@ export function memoryPort(services: () => Services): MemoryPort {
       return (await services().committer.commit((tx) => saveEntry(tx, entry), { flush: false })) ? entry : undefined;
     },
     // An agent that asks is given weaker matches too, but not mere chance, which would cost it trust for nothing.
-    recall: (query) => recall(services(), query, LEAST_RELEVANCE / 2),
+    recall: (query) => recall(services(), ["memory", "results"], query, LEAST_RELEVANCE / 2),
   };
 }

@@ -92,15 +92,16 @@ async function rulesInStore(services: PolicyServices, subject: PolicySubject): P
   return versions.flatMap(({ id }) => stored.get(id)?.rules ?? []);
 }
 
-/** Judges by the rules of every layer as they are at this moment, or by what `amend` makes of them. Never rejects. */
+/** Judges by the rules of every layer as they are at this moment, or by what `amend` makes of them. */
 export async function composePolicy(
   services: PolicyServices,
   subject: PolicySubject,
   amend = (current: RuleSet): RuleSet => current,
 ): Promise<Composition> {
+  // A store that is away says nothing of the subject, so that is an error and no denial.
+  const inStore = await rulesInStore(services, subject);
   try {
     const inFiles = await rulesInFiles(services, subject.folder);
-    const inStore = await rulesInStore(services, subject);
     const { rules, broken } = amend(
       inStore.length > 0 ? { ...inFiles, rules: [...inFiles.rules, ...inStore] } : inFiles,
     );
@@ -111,7 +112,7 @@ export async function composePolicy(
   }
 }
 
-/** The PolicyCompositionEngine's decision. It never rejects: what cannot be evaluated is denied, with the reason. */
+/** The PolicyCompositionEngine's decision. Rules that cannot be evaluated deny, with the reason. */
 export async function evaluatePolicy(services: PolicyServices, subject: PolicySubject): Promise<PolicyDecision> {
   const agents = [...new Set([subject.agent, ...(subject.delegatedBy ?? [])])];
   const each = await Promise.all(agents.map((agent) => composePolicy(services, { ...subject, agent })));

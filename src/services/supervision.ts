@@ -32,7 +32,8 @@ async function backgroundOf(
   const instructions = source.kind === "remote" ? [] : await projectInstructions(services, source.path);
   const item = workItemId === undefined ? undefined : await itemContext(services.store.read, orgId, workItemId);
   const talk = chat && (await conversationContext(services, orgId, chat.conversationId, projectId));
-  const recalled = await recallFor(services, { orgId, projectId, text: goal, limit: MAX_RECALLED });
+  // Earlier runs' answers go stale, so an agent gets those only by asking.
+  const recalled = await recallFor(services, { orgId, projectId, text: goal, limit: MAX_RECALLED }, ["memory"]);
   const parts: Background[] = [
     // Anyone who can commit can write these, so they guide the work but cannot name a destination.
     ...instructions.map(
@@ -45,17 +46,14 @@ async function backgroundOf(
     ),
     ...(item && workItemId ? [{ kind: "item", name: workItemId, text: item.text, label: item.label } as const] : []),
     ...(chat && talk ? [{ kind: "conversation", name: chat.conversationId, ...talk } as const] : []),
-    // Earlier runs' answers go stale, so an agent gets those only by asking.
-    ...recalled
-      .filter(({ type }) => type !== "result")
-      .map(
-        ({ id, text, provenance }): Background => ({
-          kind: "memory",
-          name: id,
-          text,
-          label: { trust: provenance.trust, sources: [`memory:${id}`, ...provenance.sources] },
-        }),
-      ),
+    ...recalled.map(
+      ({ id, text, provenance }): Background => ({
+        kind: "memory",
+        name: id,
+        text,
+        label: { trust: provenance.trust, sources: [`memory:${id}`, ...provenance.sources] },
+      }),
+    ),
   ];
   return { parts, tags: item?.tags ?? [] };
 }

@@ -160,6 +160,30 @@ describe("a model that fails", () => {
     expect(run.answer).toBe("ok");
   });
 
+  test("for long gives up its worker's place, and the queue brings the run back", async () => {
+    const limited = new ModelError("transient", "It is rate limited.", { retryAfterMs: 5000 });
+    const script = [limited, "second", "first"];
+    const { reeve, model } = await openReeve({ script, dispatch: "queue", worker: { concurrency: 1 } });
+    const first = await reeve.runs.start({ task: "One" });
+    await until(() => model.requests.length === 1);
+    expect((await ask(reeve, "Two")).answer).toBe("second");
+    expect((await reeve.runs.wait({ id: first.id })).answer).toBe("first");
+    const events = await reeve.runs.events({ id: first.id });
+    const [failed, replied] = ["agent:error", "model:reply"].map(
+      (type) => events.find((event) => event.type === type).at,
+    );
+    expect(replied - failed).toBeGreaterThanOrEqual(5000);
+  });
+
+  test("for long can still be cancelled at once", async () => {
+    const { reeve, model } = await openReeve({
+      script: [new ModelError("transient", "Later.", { retryAfterMs: 200_000 })],
+    });
+    const { id } = await reeve.runs.start({ task: "One" });
+    await until(async () => (await reeve.runs.events({ id })).some(({ type }) => type === "core:recover"));
+    expect([(await reeve.runs.cancel({ id })).status, model.requests.length]).toEqual(["cancelled", 1]);
+  });
+
   test("is given up on after a bounded number of tries, and a retry goes on from there", async () => {
     const look = probe("look", "read");
     const script = [call("look", { key: "k" }), ...Array.from({ length: 5 }, busy), "ok"];

@@ -109,9 +109,9 @@ function createWorld(seed: number, { script }: Scenario) {
         (tx) =>
           work({
             ...tx,
-            append(from, records) {
-              heads.set(from.stream, from.seq + records.length);
-              return tx.append(from, records);
+            append(appends) {
+              for (const { from, records } of appends) heads.set(from.stream, from.seq + records.length);
+              return tx.append(appends);
             },
           }),
         options,

@@ -71,6 +71,15 @@ test("partitions decide who recalls an entry", async () => {
   expect(await place.reeve.memory.search({ query: "budget" })).toHaveLength(3);
 });
 
+test("the results of many runs do not crowd out a fact", async () => {
+  const { reeve, model } = await openReeve({ script: () => "Release notes are written." });
+  await reeve.memory.add({
+    text: "Release notes are written in Welsh, since the customer's auditors read nothing else",
+  });
+  for (let run = 0; run < 25; run++) await ask(reeve, `Write the release notes ${run}`);
+  expect(JSON.stringify(model.requests.at(-1))).toContain("in Welsh");
+});
+
 test("an entry is gone when its time is up", async () => {
   const { memory } = (await openReeve()).reeve;
   const { id, expiresAt } = await memory.add({ text: "The freeze lasts a moment", expiresInDays: 1e-8 });

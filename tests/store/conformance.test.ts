@@ -28,13 +28,21 @@ describe("the journal", () => {
     expect(await store.read.head("s")).toEqual(head);
   });
 
-  test.each([{ epoch: 2 }, { seq: 0 }, { hash: "another history" }])("refuses an append from %j", async (stale) => {
-    const store = await open();
-    const head = await store.transaction((tx) => appendTo(tx, "s", scope, [note(1)]), flush);
-    const from = { ...head, ...stale };
-    expect(await store.transaction((tx) => tx.append(from, seal(from, [note(2)]).records), flush)).toBe(false);
-    expect(await store.read.records("s", 0, 10)).toHaveLength(1);
-  });
+  test.each([{ epoch: 2 }, { seq: 0 }, { hash: "another history" }])(
+    "refuses an append from %j, and no other",
+    async (stale) => {
+      const store = await open();
+      const head = await store.transaction((tx) => appendTo(tx, "s", scope, [note(1)]), flush);
+      const other = await store.transaction((tx) => appendTo(tx, "t", scope, [note(1)]), flush);
+      const appends = [{ ...head, ...stale }, other].map((from) => ({ from, records: seal(from, [note(2)]).records }));
+      expect(await store.transaction((tx) => tx.append(appends), { ...flush, appendOnly: true })).toEqual([
+        false,
+        true,
+      ]);
+      expect(await store.read.records("s", 0, 10)).toHaveLength(1);
+      expect(await store.read.records("t", 1, 10)).toEqual(appends[1]?.records);
+    },
+  );
 
   test("keeps every byte of a blob", async () => {
     const store = await open();
@@ -72,6 +80,18 @@ describe("text", () => {
 });
 
 describe("transactions", () => {
+  test("a write that fails is reported as itself, though nobody waited for its answer", async () => {
+    const store = await open();
+    const create = (tx: Transaction, id: string) => tx.createStream(emptyHead(id), scope);
+    await store.transaction((tx) => create(tx, "taken"), flush);
+    await expect(store.transaction((tx) => create(tx, "taken"), flush)).rejects.toThrow(/unique/i);
+    await store.transaction(async (tx) => {
+      await expect(tx.isolate(() => create(tx, "taken"))).rejects.toThrow(/unique/i);
+      await create(tx, "free");
+    }, flush);
+    expect(await store.read.head("free")).toEqual(emptyHead("free"));
+  });
+
   test("a failure undoes all, or inside `isolate` only its own part, and nothing shows before the commit", async () => {
     const store = await open();
     const twice = async (tx: Transaction) => {

@@ -12,7 +12,7 @@ import { claim, createRun, flush, freshUrl, leaseOf, open, scope } from "./suppo
 const add = (tx: Transaction, stream = "s") => appendTo(tx, stream, scope, [{ at: 1, event: { type: "note" } }]);
 
 /** Stands before the database, and can cut a connection at its next commit. */
-async function relayTo(url: string) {
+async function relayTo(url: string, commitMark = "; commit") {
   const relay = { url, loses: undefined as "the commit" | "its answer" | undefined };
   const server = createServer((client) => {
     const upstream = connect(Number(new URL(url).port), "127.0.0.1");
@@ -20,7 +20,7 @@ async function relayTo(url: string) {
     upstream.pipe(client);
     client.on("close", () => upstream.end());
     client.on("data", (bytes) => {
-      const loses = bytes.includes("; commit") ? relay.loses : undefined;
+      const loses = bytes.includes(commitMark) ? relay.loses : undefined;
       if (loses !== "the commit") upstream.write(bytes);
       if (!loses) return;
       relay.loses = undefined;
@@ -86,6 +86,19 @@ test.each([
   expect(await store.transaction(work, flush)).toMatchObject({ seq: 1 });
   expect([relay.loses, work.mock.calls.length, (await store.read.head("s"))?.seq]).toEqual([undefined, tries, 1]);
 });
+
+test.each(["the commit", "its answer"] as const)(
+  "when the network loses %s of a step, the call is made once",
+  async (loss) => {
+    const relay = await relayTo(freshUrl(), "call:start");
+    const step = probe("step");
+    const { reeve } = await openReeve({ env: { REEVE_DATABASE_URL: relay.url }, tools: [step.tool] });
+    relay.loses = loss;
+    const { id, status } = await execute(reeve, [step.task("a"), step.task("b", "a")]);
+    expect([relay.loses, status, step.calls]).toEqual([undefined, "completed", ["a", "b"]]);
+    expect((await reeve.runs.events({ id })).filter(({ type }) => type === "run:resume")).toHaveLength(1);
+  },
+);
 
 test("a process frozen in a transaction holds up no run's step or heartbeat, and others only for a while", async () => {
   const url = freshUrl();

@@ -1,3 +1,4 @@
+import { json } from "node:stream/consumers";
 import type { Dispatcher } from "undici";
 import { type Env, isLoopback } from "./endpoint.ts";
 
@@ -63,7 +64,7 @@ function withScheme(proxy: string): string {
   return proxy && !proxy.includes("://") ? `http://${proxy}` : proxy;
 }
 
-/** As much of `fetch` as the provider libraries use: a text body, plain headers and a streamed answer. */
+/** As much of `fetch` as the provider libraries use: a whole body, plain headers and a streamed answer. */
 function send(agent: Dispatcher, url: URL, init: RequestInit): Promise<Response> {
   return new Promise((resolve, reject) => {
     const { signal } = init;
@@ -88,7 +89,11 @@ function send(agent: Dispatcher, url: URL, init: RequestInit): Promise<Response>
     const headers = Object.entries(init.headers ?? {}).filter(([, value]) => value !== "");
     const options = { origin: url.origin, path: url.pathname + url.search, method: init.method ?? "GET" };
     agent.dispatch(
-      { ...options, headers: headers.flat(), body: typeof init.body === "string" ? init.body : null },
+      {
+        ...options,
+        headers: headers.flat(),
+        body: typeof init.body === "string" || Buffer.isBuffer(init.body) ? init.body : null,
+      },
       {
         onRequestStart(controller) {
           request = controller;
@@ -109,7 +114,8 @@ function send(agent: Dispatcher, url: URL, init: RequestInit): Promise<Response>
               controller.abort(new Error("The reply is no longer being read"));
             },
           });
-          resolve(new Response(body));
+          // A real Response would load Node's own second copy of undici, and the libraries read no more than this.
+          resolve({ ok: true, status, headers: new Map(), body, json: () => json(body) } as unknown as Response);
         },
         onResponseData(controller, chunk) {
           stream?.enqueue(chunk);

@@ -1,6 +1,6 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
 import type { Sharing } from "../../domain/ports/shared-store.ts";
-import type { CommitOptions, RunQueue } from "../../domain/ports/store.ts";
+import type { Append, CommitOptions, RunQueue } from "../../domain/ports/store.ts";
 import type { TimerName } from "../../domain/ports/timers-store.ts";
 import type { Tables } from "./tables.ts";
 
@@ -19,6 +19,8 @@ export interface Dialect {
   bytesType: "blob" | "bytea";
   /** Adds a primary key that counts up and never gives a number twice. */
   withCounter<Name extends string>(table: CreateTableBuilder<Name>, column: string): CreateTableBuilder<Name, string>;
+  /** Moves each stream's head if its fence holds, and then stores its records, but not their blobs. */
+  appendRecords(db: Database, appends: readonly Append[]): Promise<boolean[]>;
   termIndex: TermIndex;
   hasTable(db: Database, name: string): Promise<boolean>;
   /** Makes what the dialect itself needs, before any migration. Many processes may do so at once. */

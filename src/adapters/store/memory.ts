@@ -59,7 +59,11 @@ const upsert = prepared((db, row: MemoryRow) => {
 });
 
 const selectDue = prepared((db, { orgId, now }: { orgId: string; now: number }) =>
-  db.selectFrom("memories").select(["id", "partition"]).where("org_id", "=", orgId).where("expires_at", "<=", now),
+  db
+    .selectFrom("memories")
+    .select(["id", "partition", "type"])
+    .where("org_id", "=", orgId)
+    .where("expires_at", "<=", now),
 );
 
 function entryOf(row: MemoryRow): MemoryEntry {
@@ -115,7 +119,7 @@ export function memoryStore(db: Database, _dialect: Dialect): MemoryStore {
     async lineage(orgId) {
       const rows = await db
         .selectFrom("memories")
-        .select(["id", "project_id as projectId", "partition", "run_id as runId", "sources", "status"])
+        .select(["id", "project_id as projectId", "partition", "type", "run_id as runId", "sources", "status"])
         .where("org_id", "=", orgId)
         .where("status", "!=", "forgotten")
         .execute();

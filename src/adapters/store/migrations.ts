@@ -10,6 +10,7 @@ import { createIdentityTables } from "./identity.ts";
 import { createItemTables } from "./items.ts";
 import { createMemoryTables } from "./memory.ts";
 import { createPolicyTables } from "./policies.ts";
+import { createQueueIndex } from "./queue.ts";
 import { createRequestTables } from "./requests.ts";
 import { createRetentionTables } from "./retention.ts";
 import { createSearchTables } from "./search.ts";
@@ -106,6 +107,7 @@ const MIGRATIONS: readonly Migration[] = [
   async (db, dialect) => {
     await createJournal(db, dialect);
     await createRuns(db, dialect);
+    await createQueueIndex(db);
     await createLists(db, dialect);
     await createAuditTables(db, dialect);
     await createToolTables(db, dialect);

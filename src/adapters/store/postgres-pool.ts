@@ -1,19 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import {
-  type CompiledQuery,
-  type DatabaseConnection,
-  DummyDriver,
-  Kysely,
-  PostgresAdapter,
-  PostgresIntrospector,
-  type QueryResult,
-} from "kysely";
+import { PostgresAdapter, PostgresIntrospector } from "kysely";
 import pg from "pg";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Database } from "./dialect.ts";
 import { fromStored, StoreCompiler, toStored } from "./postgres-sql.ts";
-import type { Tables } from "./tables.ts";
+import { databaseOver, type Run, type Statement } from "./runner.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 /** For a network that has gone silent. */
@@ -71,23 +63,13 @@ function explained(error: unknown, { label }: Server): unknown {
   return error;
 }
 
-export type Statement = Pick<CompiledQuery, "sql" | "parameters">;
-export type Run = <Row>(statement: Statement) => Promise<QueryResult<Row>>;
+export type { Run, Statement };
 
 export function kyselyOver(run: Run): Database {
-  const connection: DatabaseConnection = {
-    executeQuery: run,
-    async *streamQuery(query) {
-      yield await run(query);
-    },
-  };
-  return new Kysely<Tables>({
-    dialect: {
-      createAdapter: () => new PostgresAdapter(),
-      createDriver: () => Object.assign(new DummyDriver(), { acquireConnection: async () => connection }),
-      createIntrospector: (db) => new PostgresIntrospector(db),
-      createQueryCompiler: () => new StoreCompiler(),
-    },
+  return databaseOver(run, {
+    createAdapter: () => new PostgresAdapter(),
+    createIntrospector: (db) => new PostgresIntrospector(db),
+    createQueryCompiler: () => new StoreCompiler(),
   });
 }
 
@@ -98,24 +80,45 @@ export interface Session {
   run: Run;
   /** Several statements with no parameters, in one round trip. */
   script(text: string): Promise<void>;
+  /** Sends a script without waiting. In a transaction, the next statement fails if this does. */
+  sendAhead(text: string): void;
+  /** The `synchronous_commit` that waits for the disk, and the one now set for statements outside a transaction. */
+  commitModes: { durable: string; current?: string };
   interruption?: Interruption;
 }
 
+/** Postgres's answer to any statement after the one that failed in a transaction. */
+const AFTER_FAILURE = "25P02";
+
 function sessionOn(client: pg.PoolClient, server: Server): Session {
   const names = new Map<string, string>();
+  const socket = (client as pg.Client).connection.stream;
+  let failure: unknown;
+
   async function send(query: pg.QueryConfig): Promise<pg.QueryResult> {
     if (session.interruption) throw session.interruption;
     try {
       return await client.query(query);
     } catch (cause) {
-      const error = explained(cause, server);
-      if (error instanceof Interruption) session.interruption = error;
-      throw error;
+      const follows = cause instanceof pg.DatabaseError && cause.code === AFTER_FAILURE;
+      if (!follows) failure = explained(cause, server);
+      if (failure instanceof Interruption) session.interruption = failure;
+      throw failure;
     }
   }
-  const run: Run = async ({ sql: text, parameters }) => {
+
+  function sendUnread(query: pg.QueryConfig): void {
+    // It leaves in one packet with the statements that follow at once.
+    socket.cork();
+    process.nextTick(() => socket.uncork());
+    void Promise.allSettled([send(query)]);
+  }
+
+  const run: Run = async ({ sql: text, parameters, unread }) => {
     if (parameters.length > 0 && names.size < MAX_PREPARED && !names.has(text)) names.set(text, `s${names.size}`);
-    const { rows, rowCount } = await send({ text, name: names.get(text), values: parameters.map(toStored) });
+    const query = { text, name: names.get(text), values: parameters.map(toStored) };
+    if (unread) sendUnread(query);
+    const { rows, rowCount } = unread ? { rows: [], rowCount: 0 } : await send(query);
     return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
   };
   const session: Session = {
@@ -123,8 +126,19 @@ function sessionOn(client: pg.PoolClient, server: Server): Session {
     db: kyselyOver(run),
     run,
     script: async (text) => void (await send({ text })),
+    sendAhead: (text) => sendUnread({ text }),
+    commitModes: { durable: "on" },
   };
   return session;
+}
+
+async function setUp(session: Session): Promise<void> {
+  await session.script(SESSION_SETTINGS);
+  const { rows } = await session.run<{ mode: string }>({
+    sql: "select current_setting('synchronous_commit') as mode",
+    parameters: [],
+  });
+  session.commitModes.durable = rows[0]?.mode ?? "on";
 }
 
 /** Its connections' errors reach whoever uses them next, and never end the process. */
@@ -149,7 +163,7 @@ export interface Sessions {
 }
 
 export function openSessions(server: Server, max: number): Sessions {
-  const pool = createPool(server, max, { types });
+  const pool = createPool(server, max, { types, pipeline: true });
   const sessions = new WeakMap<pg.PoolClient, Session>();
   const busy = new Set<Promise<unknown>>();
   let closed = false;
@@ -175,7 +189,7 @@ export function openSessions(server: Server, max: number): Sessions {
     const client = await connect();
     const session = sessions.get(client) ?? sessionOn(client, server);
     try {
-      if (!sessions.has(client)) await session.script(SESSION_SETTINGS);
+      if (!sessions.has(client)) await setUp(session);
       sessions.set(client, session);
       return await work(session);
     } finally {

@@ -72,6 +72,20 @@ async function wasCommitted(sessions: Sessions, server: Server, lock: string, { 
   }
 }
 
+function commitMode({ commitModes }: Session, { flush }: CommitOptions): string {
+  return flush ? commitModes.durable : "off";
+}
+
+async function alone<T>(session: Session, work: (db: Database) => Promise<T>, options: CommitOptions): Promise<T> {
+  const mode = commitMode(session, options);
+  if (mode !== session.commitModes.current) {
+    // A plan is kept while its table grows, so it must not be one that suits only an empty table.
+    await session.script(`set synchronous_commit = '${mode}'; set enable_seqscan = off`);
+    session.commitModes.current = mode;
+  }
+  return work(session.db);
+}
+
 let commits = 0;
 
 /** Runs `work` again after an interruption, but only when it is known not to have been committed. */
@@ -81,13 +95,14 @@ export function transact<T>(
   work: (db: Database) => Promise<T>,
   options: CommitOptions,
 ): Promise<T> {
+  if (options.appendOnly) return retried(() => sessions.use((session) => alone(session, work, options)));
   const lock = lockFor(options);
   return retried(async () => {
     const number = ++commits;
     const { value, doubt } = await sessions.use(async (session): Promise<{ value: T; doubt?: Doubt }> => {
       let done: { value: T } | undefined;
       try {
-        await session.script(`begin; ${options.flush ? "" : "set local synchronous_commit = off;"} ${lock}`);
+        session.sendAhead(`begin; set local synchronous_commit = '${commitMode(session, options)}'; ${lock}`);
         const value = await work(session.db);
         if (session.interruption) throw session.interruption;
         done = { value };

@@ -5,6 +5,7 @@ import { installQueue, openQueues } from "../queue/graphile.ts";
 import { offerRun } from "../queue/jobs.ts";
 import { offerTimer, withdrawTimer } from "../queue/timer-jobs.ts";
 import type { Database, Dialect } from "./dialect.ts";
+import { appendRecords } from "./postgres-append.ts";
 import { allowingForRestarts, LEASE_CLOCKS, noteDatabaseUp, RESTART_ALLOWANCE } from "./postgres-leases.ts";
 import {
   createPool,
@@ -98,6 +99,7 @@ export function openPostgres(url: string): Dialect {
       return transact(options.urgent ? urgent : writing, server, work, options).catch(noteFailure);
     },
     sharing: { relay, timers, openVectorIndex: () => openVectorIndex(reader), lastFailure: () => lastFailure },
+    appendRecords,
     concurrent: true,
     bytesType: "bytea",
     withCounter: (table, column) => table.addColumn(column, "bigserial", (counter) => counter.primaryKey()),

@@ -1,5 +1,6 @@
-import type { Compilable, CompiledQuery, QueryResult } from "kysely";
+import type { Compilable, QueryResult } from "kysely";
 import type { Database } from "./dialect.ts";
+import { runnerOf, type Statement } from "./runner.ts";
 
 class Slot {
   readonly name: string;
@@ -8,6 +9,8 @@ class Slot {
   }
 }
 
+const standIns = new Proxy({}, { get: (_, name) => new Slot(String(name)) });
+
 /**
  * A query that Kysely builds once. Building costs more than SQLite takes to run it, which tells on the
  * statements of every step. `build` is given stand-ins, so it may only pass them on as values.
@@ -15,12 +18,21 @@ class Slot {
 export function prepared<Args extends object, Row>(
   build: (db: Database, args: Args) => Compilable<Row>,
 ): (db: Database, args: Args) => Promise<QueryResult<Row>> {
-  const compiled = new WeakMap<object, CompiledQuery<Row>>();
-  const standIns = new Proxy({}, { get: (_, name) => new Slot(String(name)) }) as Args;
+  const compiled = new WeakMap<Database, Statement>();
   return (db, args) => {
-    const query = compiled.get(db) ?? build(db, standIns).compile();
-    compiled.set(db, query);
-    const parameters = query.parameters.map((value) => (value instanceof Slot ? Reflect.get(args, value.name) : value));
-    return db.executeQuery({ ...query, parameters });
+    if (!compiled.has(db)) compiled.set(db, build(db, standIns as Args).compile());
+    const { sql, parameters: slots, unread } = compiled.get(db) as Statement;
+    const parameters = slots.map((value) => (value instanceof Slot ? Reflect.get(args, value.name) : value));
+    return runnerOf(db)({ sql, parameters, unread });
   };
+}
+
+/**
+ * The same, for a write in a transaction whose result nobody reads. On a server it is sent without waiting,
+ * and if it fails, so does the next statement.
+ */
+export function preparedWrite<Args extends object>(
+  build: (db: Database, args: Args) => Compilable,
+): (db: Database, args: Args) => Promise<unknown> {
+  return prepared((db, args: Args) => ({ compile: () => ({ ...build(db, args).compile(), unread: true }) }));
 }

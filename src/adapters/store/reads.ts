@@ -12,10 +12,27 @@ const selectHead = prepared((db, { id }: { id: string }) =>
   db.selectFrom("streams").select(["id as stream", "seq", "hash", "epoch"]).where("id", "=", id),
 );
 
+const selectRecords = prepared((db, { stream, afterSeq, limit }: { stream: string; afterSeq: number; limit: number }) =>
+  db
+    .selectFrom("events")
+    .leftJoin("blobs", "blobs.hash", "events.blob")
+    .select(["seq", "at", "type", "trust", "body", "events.hash", "blob", "bytes"])
+    .where("stream", "=", stream)
+    .where("seq", ">", afterSeq)
+    .orderBy("seq")
+    .limit(limit),
+);
+
 const selectRun = prepared((db, { id }: { id: string }) =>
   db
     .selectFrom("runs")
-    .select(["summary", "needs", "runnable", "lease_until", sql<number>`reeve_lease_cutoff()`.as("cutoff")])
+    .select([
+      "summary",
+      "needs",
+      "runnable",
+      "lease_until",
+      sql<number>`case when lease_owner is null then reeve_now() else reeve_lease_cutoff() end`.as("cutoff"),
+    ])
     .where("id", "=", id),
 );
 
@@ -86,15 +103,7 @@ export function reads(db: Database): RunReads {
     },
 
     async records(stream, afterSeq, limit) {
-      const rows = await db
-        .selectFrom("events")
-        .leftJoin("blobs", "blobs.hash", "events.blob")
-        .select(["seq", "at", "type", "trust", "body", "events.hash", "blob", "bytes"])
-        .where("stream", "=", stream)
-        .where("seq", ">", afterSeq)
-        .orderBy("seq")
-        .limit(limit)
-        .execute();
+      const { rows } = await selectRecords(db, { stream, afterSeq, limit });
       return rows.map(({ blob, bytes, ...record }) =>
         blob && bytes ? { ...record, blob: { hash: blob, bytes } } : record,
       );
@@ -153,13 +162,17 @@ export function reads(db: Database): RunReads {
       return row && { ...JSON.parse(row.entry), status: row.status };
     },
 
-    async openInbox(orgId, runId) {
+    async openInbox(orgId, runId, page) {
       let query = db
         .selectFrom("inbox")
         .select("entry")
         .where("status", "=", sql.lit("open"))
         .where("org_id", "=", orgId);
       if (runId) query = query.where("run_id", "=", runId);
+      if (page?.projectIds) query = query.where("project_id", "in", ["", ...page.projectIds]);
+      if (page?.after)
+        query = query.where("position", ">", db.selectFrom("inbox").select("position").where("id", "=", page.after));
+      if (page) query = query.limit(page.limit);
       return (await query.orderBy("position").execute()).map(({ entry }): InboxEntry => JSON.parse(entry));
     },
   };

@@ -2,21 +2,12 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import type Sqlite from "better-sqlite3";
-import {
-  type CompiledQuery,
-  type DatabaseConnection,
-  DummyDriver,
-  Kysely,
-  type QueryResult,
-  SqliteAdapter,
-  SqliteIntrospector,
-  SqliteQueryCompiler,
-  sql,
-} from "kysely";
+import { type QueryResult, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Database, Dialect } from "./dialect.ts";
+import { databaseOver, type Statement } from "./runner.ts";
+import { appendRecords } from "./sqlite-append.ts";
 import { fts5Index } from "./sqlite-terms.ts";
-import type { Tables } from "./tables.ts";
 
 /** Under the lease, so that a process waiting for the lock does not lose its runs meanwhile. */
 const BUSY_TIMEOUT_MS = 2000;
@@ -70,12 +61,12 @@ function connect(file: string): Sqlite.Database {
   }
 }
 
-type Run = <Row>(query: Pick<CompiledQuery, "sql" | "parameters">) => QueryResult<Row>;
+type RunNow = <Row>(query: Statement) => QueryResult<Row>;
 
 /** Kysely's own SQLite driver prepares each statement anew; this keeps them. */
-function statementRunner(connection: Sqlite.Database, file: string): Run {
+function statementRunner(connection: Sqlite.Database, file: string): RunNow {
   const statements = new Map<string, Sqlite.Statement>();
-  return <Row>({ sql: text, parameters }: Pick<CompiledQuery, "sql" | "parameters">): QueryResult<Row> => {
+  return <Row>({ sql: text, parameters }: Statement): QueryResult<Row> => {
     if (!connection.open) throw new ReeveError("failed", "This Reeve instance has been closed.");
     try {
       const statement = statements.get(text) ?? connection.prepare(text);
@@ -88,20 +79,11 @@ function statementRunner(connection: Sqlite.Database, file: string): Run {
   };
 }
 
-function kyselyOver(run: Run): Database {
-  const connection: DatabaseConnection = {
-    executeQuery: async (query) => run(query),
-    async *streamQuery(query) {
-      yield run(query);
-    },
-  };
-  return new Kysely<Tables>({
-    dialect: {
-      createAdapter: () => new SqliteAdapter(),
-      createDriver: () => Object.assign(new DummyDriver(), { acquireConnection: async () => connection }),
-      createIntrospector: (db) => new SqliteIntrospector(db),
-      createQueryCompiler: () => new SqliteQueryCompiler(),
-    },
+function kyselyOver(run: RunNow): Database {
+  return databaseOver(async (statement) => run(statement), {
+    createAdapter: () => new SqliteAdapter(),
+    createIntrospector: (db) => new SqliteIntrospector(db),
+    createQueryCompiler: () => new SqliteQueryCompiler(),
   });
 }
 
@@ -110,6 +92,8 @@ export function openSqlite(file: string): Dialect {
   const reading = connect(file);
   // What is forgotten is overwritten, not left in the file's free space.
   writing.pragma("secure_delete = ON");
+  // A flush that makes the log longer takes twice the time of one that writes over it, so the log is kept short.
+  writing.pragma("wal_autocheckpoint = 250");
   const write = statementRunner(writing, file);
   const exec = (text: string): unknown => write({ sql: text, parameters: [] });
   // Some errors, a full disk among them, end the transaction. A later statement would then commit on its own.
@@ -144,6 +128,7 @@ export function openSqlite(file: string): Dialect {
       return next;
     },
 
+    appendRecords,
     concurrent: false,
     hasTable: async (db, table) =>
       (await sql`select 1 from sqlite_master where type = 'table' and name = ${table}`.execute(db)).rows.length > 0,

@@ -1,88 +1,81 @@
 import { type Insertable, sql } from "kysely";
-import { present } from "../../domain/errors.ts";
 import { PRIORITIES } from "../../domain/items.ts";
 import type { RunWrites } from "../../domain/ports/store.ts";
 import type { Database, Dialect } from "./dialect.ts";
 import { fromNow, leaseEnd, leaseIsOver } from "./leases.ts";
-import { prepared } from "./prepared.ts";
+import { prepared, preparedWrite } from "./prepared.ts";
 import type { Tables } from "./tables.ts";
 
 type Row<Table extends keyof Tables> = Insertable<Tables[Table]>;
 
-const savepoint = prepared((db) => ({ compile: () => sql`savepoint work`.compile(db) }));
+const savepoint = preparedWrite((db) => ({ compile: () => sql`savepoint work`.compile(db) }));
 const releaseSavepoint = prepared((db) => ({ compile: () => sql`release savepoint work`.compile(db) }));
 
-const insertStream = prepared((db, { id, org_id, project_id, seq, hash, epoch }: Row<"streams">) =>
+const insertStream = preparedWrite((db, { id, org_id, project_id, seq, hash, epoch }: Row<"streams">) =>
   db.insertInto("streams").values({ id, org_id, project_id, seq, hash, epoch }),
 );
 
-// The fence: a process that was taken over has an old epoch, and one that missed a commit has an old sequence.
-// The hash tells apart two histories of one length, when a server's crash has lost commits that were not flushed.
-const moveHead = prepared(
-  (db, to: { id: string; epoch: number; from: number; fromHash: string; seq: number; hash: string }) =>
-    db
-      .updateTable("streams")
-      .set({ seq: to.seq, hash: to.hash })
-      .where("id", "=", to.id)
-      .where("epoch", "=", to.epoch)
-      .where("seq", "=", to.from)
-      .where("hash", "=", to.fromHash),
-);
-
-const EVENT_COLUMNS = ["stream", "seq", "at", "type", "trust", "body", "blob", "hash"] as const;
-const MAX_EVENTS_AT_ONCE = 16;
-
-/** One statement for each number of rows. It takes their values as one list. */
-const insertEvents = Array.from({ length: MAX_EVENTS_AT_ONCE + 1 }, (_, count) =>
-  prepared((db, values: unknown[]) => {
-    const row = (index: number) => sql.join(EVENT_COLUMNS.map((_, at) => values[index * EVENT_COLUMNS.length + at]));
-    const rows = sql.join(Array.from({ length: count }, (_, index) => sql`(${row(index)})`));
-    return { compile: () => sql`insert into events (${sql.raw(EVENT_COLUMNS.join())}) values ${rows}`.compile(db) };
-  }),
-);
-
-const insertBlob = prepared((db, { hash, bytes }: Row<"blobs">) =>
+const insertBlob = preparedWrite((db, { hash, bytes }: Row<"blobs">) =>
   db
     .insertInto("blobs")
     .values({ hash, bytes })
     .onConflict((conflict) => conflict.doNothing()),
 );
 
-const insertRun = prepared((db, run: Omit<Row<"runs">, "runnable" | "lease_until"> & { leaseMs: number | null }) => {
-  const { id, org_id, project_id, status, work_item_id, idempotency_key, fingerprint, created_at } = run;
-  const { lease_owner, needs, summary, priority } = run;
-  const lease_until = sql<number>`coalesce(reeve_now() + ${run.leaseMs}, 0)`;
-  const identity = { id, org_id, project_id, status, work_item_id, idempotency_key, fingerprint, created_at };
-  return db.insertInto("runs").values({ ...identity, runnable: 1, priority, lease_owner, lease_until, needs, summary });
-});
+const insertRun = preparedWrite(
+  (db, run: Omit<Row<"runs">, "runnable" | "lease_until"> & { leaseMs: number | null }) => {
+    const { id, org_id, project_id, status, work_item_id, idempotency_key, fingerprint, created_at } = run;
+    const { lease_owner, needs, summary, priority } = run;
+    const lease_until = sql<number>`coalesce(reeve_now() + ${run.leaseMs}, 0)`;
+    const identity = { id, org_id, project_id, status, work_item_id, idempotency_key, fingerprint, created_at };
+    return db
+      .insertInto("runs")
+      .values({ ...identity, runnable: 1, priority, lease_owner, lease_until, needs, summary });
+  },
+);
 
-const updateRun = prepared((db, { id, status, summary }: Pick<Row<"runs">, "id" | "status" | "summary">) =>
+const updateRun = preparedWrite((db, { id, status, summary }: Pick<Row<"runs">, "id" | "status" | "summary">) =>
   db.updateTable("runs").set({ status, summary }).where("id", "=", id),
 );
 
-const releaseRun = prepared((db, { id, runnable }: { id: string; runnable: number }) =>
-  db.updateTable("runs").set({ lease_owner: null, lease_until: 0, runnable }).where("id", "=", id),
+const releaseRun = preparedWrite(
+  (db, { id, runnable, restMs }: { id: string; runnable: number; restMs: number | null }) =>
+    db
+      .updateTable("runs")
+      .set({ lease_owner: null, lease_until: sql`coalesce(reeve_now() + ${restMs}, 0)`, runnable })
+      .where("id", "=", id),
 );
+
+const AWAKE = { runnable: 1, lease_until: sql<number>`case when lease_owner is null then 0 else lease_until end` };
 
 const wakeIfSignalled = prepared((db, { id }: { id: string }) =>
   db
     .updateTable("runs")
-    .set({ runnable: 1 })
+    .set(AWAKE)
     .where("id", "=", id)
     .where(sql<boolean>`exists (select 1 from signals where run_id = ${id})`),
 );
 
-export function writes(db: Database, { concurrent, offerRun }: Dialect): RunWrites {
+const upsertPlan = preparedWrite(
+  (db, { id, org_id, project_id, created_at, work_item_id, status, summary }: Row<"plans">) =>
+    db
+      .insertInto("plans")
+      .values({ id, org_id, project_id, created_at, work_item_id, status, summary })
+      .onConflict((conflict) => conflict.column("id").doUpdateSet({ status, summary })),
+);
+
+export function writes(db: Database, { concurrent, offerRun, appendRecords }: Dialect): RunWrites {
   return {
     async isolate(work) {
       await savepoint(db, {});
       try {
-        return await work();
+        const value = await work();
+        await releaseSavepoint(db, {});
+        return value;
       } catch (error) {
         await sql`rollback to savepoint work`.execute(db);
-        throw error;
-      } finally {
         await releaseSavepoint(db, {});
+        throw error;
       }
     },
 
@@ -90,35 +83,11 @@ export function writes(db: Database, { concurrent, offerRun }: Dialect): RunWrit
       await insertStream(db, { id, org_id: orgId, project_id: projectId, seq, hash, epoch });
     },
 
-    async append(from, records) {
-      const { stream, epoch } = from;
-      const last = records.at(-1) ?? from;
-      const moved = await moveHead(db, {
-        id: stream,
-        epoch,
-        from: from.seq,
-        fromHash: from.hash,
-        seq: last.seq,
-        hash: last.hash,
-      });
-      if (moved.numAffectedRows !== 1n) return false;
-      for (const { blob } of records) if (blob) await insertBlob(db, blob);
-      for (let first = 0; first < records.length; first += MAX_EVENTS_AT_ONCE) {
-        const rows = records
-          .slice(first, first + MAX_EVENTS_AT_ONCE)
-          .map(({ seq, at, type, trust, body, blob, hash }) => [
-            stream,
-            seq,
-            at,
-            type,
-            trust,
-            body,
-            blob?.hash ?? null,
-            hash,
-          ]);
-        await present(insertEvents[rows.length], "the statement")(db, rows.flat());
-      }
-      return true;
+    async append(appends) {
+      const taken = await appendRecords(db, appends);
+      for (const { records } of appends.filter((_, index) => taken[index]))
+        for (const { blob } of records) if (blob) await insertBlob(db, blob);
+      return taken;
     },
 
     async putBlob(hash, bytes) {
@@ -201,10 +170,10 @@ export function writes(db: Database, { concurrent, offerRun }: Dialect): RunWrit
       return (await held.execute()).map(({ id }) => id);
     },
 
-    async releaseRun(id, moreToDo) {
-      await releaseRun(db, { id, runnable: Number(moreToDo) });
+    async releaseRun(id, moreToDo, wakeAt) {
+      await releaseRun(db, { id, runnable: Number(moreToDo), restMs: wakeAt === undefined ? null : fromNow(wakeAt) });
       // A signal that came meanwhile must not be left unread. Only a statement begun with the row locked sees them all.
-      if (moreToDo || (await wakeIfSignalled(db, { id })).numAffectedRows) await offerRun?.(db, id);
+      if ((await wakeIfSignalled(db, { id })).numAffectedRows || moreToDo) await offerRun?.(db, id);
     },
 
     async addSignal(runId, signal) {
@@ -212,7 +181,7 @@ export function writes(db: Database, { concurrent, offerRun }: Dialect): RunWrit
         .insertInto("signals")
         .values({ run_id: runId, body: JSON.stringify(signal) })
         .execute();
-      await db.updateTable("runs").set({ runnable: 1 }).where("id", "=", runId).execute();
+      await db.updateTable("runs").set(AWAKE).where("id", "=", runId).execute();
       await offerRun?.(db, runId);
     },
 
@@ -221,19 +190,15 @@ export function writes(db: Database, { concurrent, offerRun }: Dialect): RunWrit
     },
 
     async savePlan(plan) {
-      const changing = { status: plan.status, summary: JSON.stringify(plan) };
-      await db
-        .insertInto("plans")
-        .values({
-          id: plan.id,
-          org_id: plan.orgId,
-          project_id: plan.projectId,
-          created_at: plan.createdAt,
-          work_item_id: plan.workItemId ?? null,
-          ...changing,
-        })
-        .onConflict((conflict) => conflict.column("id").doUpdateSet(changing))
-        .execute();
+      await upsertPlan(db, {
+        id: plan.id,
+        org_id: plan.orgId,
+        project_id: plan.projectId,
+        created_at: plan.createdAt,
+        work_item_id: plan.workItemId ?? null,
+        status: plan.status,
+        summary: JSON.stringify(plan),
+      });
     },
 
     async addInboxEntry(entry) {

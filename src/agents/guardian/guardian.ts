@@ -35,7 +35,10 @@ function tightened(first: Assessment, threat: string, weight: number): Assessmen
 
 function assessMessage({ trust, rate }: EventOf<"guardian:assess">, run: RunState): Assessment {
   if (!run.settings.guardian.enabled) return SAFE;
-  const first = assess(messageOfRun(run), "user_message");
+  const { outsideText } = run.request;
+  // A person may quote an attack to ask about it. In text from outside, the quotes excuse nothing.
+  const outside = outsideText === undefined ? SAFE : assess(outsideText, "tool_result");
+  const first = outside.safe ? assess(messageOfRun(run), "user_message") : outside;
   if (!rate || rate.recent < Math.max(MIN_BURST, rate.usual * BURST_FACTOR)) return first;
   // The machine's own operator may well be a script, so for them a burst alone holds nothing.
   return tightened(

@@ -17,7 +17,7 @@ export interface MemoryReads {
   /** Newest first. */
   list(filter: MemoryFilter): Promise<MemoryEntry[]>;
   /** Entries whose time is up, but which still have their text. */
-  due(orgId: string, now: number): Promise<Pick<MemoryEntry, "id" | "partition">[]>;
+  due(orgId: string, now: number): Promise<Pick<MemoryEntry, "id" | "partition" | "type">[]>;
   anyForgotten(ids: readonly string[]): Promise<boolean>;
   /** Of all that is not forgotten. */
   lineage(orgId: string): Promise<Lineage[]>;

@@ -1,5 +1,5 @@
 /** What is in `sensitive-memory` is never given to an embedding model. */
-export type Collection = "behaviors" | "agents" | "tools" | "memory" | "sensitive-memory";
+export type Collection = "behaviors" | "agents" | "tools" | "memory" | "results" | "sensitive-memory";
 
 /** Something that can be found. Putting the same collection, org and id again replaces it. */
 export interface SearchDocument {

@@ -48,6 +48,16 @@ export interface JournalRecord {
   hash: string;
 }
 
+/**
+ * Records that are taken only if the stream is still at `from`. That is the fence: a process that was taken over has
+ * an old epoch, and one that missed a commit has an old sequence. The hash tells apart two histories of one length,
+ * when a server's crash has lost commits that were not flushed.
+ */
+export interface Append {
+  from: StreamHead;
+  records: readonly JournalRecord[];
+}
+
 /** What a process must have to drive a run. */
 export interface RunNeeds {
   tools: string[];
@@ -110,15 +120,20 @@ export interface RunReads {
   signalsHeldBy(owner: string): Promise<StoredSignal[]>;
   plans(query: ListQuery<PlanSummary["status"]>): Promise<PlanSummary[]>;
   inboxEntry(id: string): Promise<InboxEntry | undefined>;
-  openInbox(orgId: string, runId?: string): Promise<InboxEntry[]>;
+  /** Oldest first. `after` may name an entry that has since been closed. */
+  openInbox(
+    orgId: string,
+    runId?: string,
+    page?: { projectIds?: readonly string[]; after?: string; limit: number },
+  ): Promise<InboxEntry[]>;
 }
 
 export interface RunWrites {
   /** Runs `work` so that, if it throws, only its own writes are undone. */
   isolate<T>(work: () => Promise<T>): Promise<T>;
   createStream(head: StreamHead, scope: Scope): Promise<void>;
-  /** Appends only if the stream is still at `from`'s sequence and epoch, and says whether it was. */
-  append(from: StreamHead, records: readonly JournalRecord[]): Promise<boolean>;
+  /** Each is for another stream. Says of each whether it was taken. */
+  append(appends: readonly Append[]): Promise<boolean[]>;
   putBlob(hash: string, bytes: Uint8Array): Promise<void>;
 
   /** With no lease, it is there for any process to take. */
@@ -130,8 +145,8 @@ export interface RunWrites {
   claimRun(id: string, lease: Lease, now: number): Promise<{ crashed: boolean } | undefined>;
   /** Returns the runs among `ids` that the owner still holds. */
   renewLeases(ids: readonly string[], lease: Lease): Promise<string[]>;
-  /** The run stays runnable if it has `moreToDo`, or a signal that has not been read. */
-  releaseRun(id: string, moreToDo: boolean): Promise<void>;
+  /** The run stays runnable if it has `moreToDo`, or a signal that has not been read. Only a signal wakes it before `wakeAt`. */
+  releaseRun(id: string, moreToDo: boolean, wakeAt?: number): Promise<void>;
   addSignal(runId: string, signal: Signal): Promise<void>;
   removeSignals(ids: readonly number[]): Promise<void>;
 
@@ -187,6 +202,8 @@ export interface CommitOptions {
   only?: string;
   /** For work that waits for no lock, and must not queue behind work that does. */
   urgent?: boolean;
+  /** For work that is one `append` with no blob. Its fence makes it safe without a lock, and safe to send twice. */
+  appendOnly?: boolean;
 }
 
 /** A process that takes up runs, as the queue sees it. */

@@ -67,9 +67,9 @@ export const memoryActions = {
     async handle(context, { query, project, limit }) {
       const projectId = (await projectRefFor(context, project)).id;
       const asked = { orgId: context.principal.orgId, projectId, text: query, limit };
-      const found = await findEntries(context, "memory", asked);
-      if (showsSensitive(context)) found.push(...(await findEntries(context, "sensitive-memory", asked)));
-      return found.sort((a, b) => b.relevance - a.relevance).slice(0, limit);
+      const sensitive = showsSensitive(context) ? (["sensitive-memory"] as const) : [];
+      const found = await findEntries(context, ["memory", "results", ...sensitive], asked);
+      return found.sort((a, b) => b.relevance - a.relevance);
     },
   }),
 

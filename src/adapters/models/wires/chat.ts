@@ -1,46 +1,44 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import type { LanguageModelV3Prompt } from "@ai-sdk/provider";
+import { present } from "../../../domain/errors.ts";
 import type { Backend } from "../attempt.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { estimateTokens } from "../history.ts";
-import { CHAT, chatMessage, extrasExtractor, withExtras } from "./chat-extras.ts";
-import { sdkPrompter, sdkTools } from "./sdk-prompt.ts";
+import { CHAT, extrasExtractor, withExtras } from "./chat-extras.ts";
+import { chatEncoder, withMessages } from "./chat-history.ts";
+import { sdkTools } from "./sdk-prompt.ts";
 import { readReply } from "./sdk-reply.ts";
 
 /** Half of Ollama's smallest default window, because the estimate is rough. */
 const SURELY_FITS_TOKENS = 2_048;
 
-/** Mistral's models refuse a user message straight after a tool result. */
-function bridgeResults(prompt: LanguageModelV3Prompt): LanguageModelV3Prompt {
-  return prompt.flatMap<LanguageModelV3Prompt[number]>((message, index) =>
-    message.role === "user" && prompt[index - 1]?.role === "tool"
-      ? [{ role: "assistant", content: [{ type: "text", text: "I have the results." }] }, message]
-      : message,
-  );
-}
-
 /** `openai/` with a URL comes here too: OpenAI's own library refuses much that other servers send. */
 function completionsBackend(endpoint: Endpoint, send: typeof fetch): Backend {
   const { id, override, provider } = endpoint;
+  const histories = new WeakMap<object, Buffer[]>();
   const model = createOpenAICompatible({
     name: CHAT,
     baseURL: endpoint.url,
     queryParams: endpoint.query,
     apiKey: endpoint.key,
-    fetch: send,
+    // The library makes the rest of the request. An attempt's signal says whose messages go in it.
+    fetch: (url, init) =>
+      send(url, {
+        ...init,
+        body: withMessages(String(init?.body), present(histories.get(init?.signal ?? {}), "the request's messages")),
+      }),
     includeUsage: true,
     metadataExtractor: extrasExtractor,
     // OpenAI's reasoning models refuse the older name, which is the only one that some other servers know.
-    transformRequestBody: ({ max_tokens, ...body }) => ({
+    transformRequestBody: ({ max_tokens, messages: _, ...body }) => ({
       ...body,
       [provider === "openai" ? "max_completion_tokens" : "max_tokens"]: max_tokens,
     }),
   }).chatModel(id);
-  const promptOf = sdkPrompter(endpoint.name, (message) => chatMessage(message, id));
-  const isMistral = /stral|mixtral/i.test(id);
+  const encode = chatEncoder(endpoint);
   return async (request, attempt) => {
+    histories.set(attempt.signal, encode(request));
     const result = await model.doStream({
-      prompt: isMistral ? bridgeResults(promptOf(request)) : promptOf(request),
+      prompt: [],
       tools: sdkTools(request.tools),
       maxOutputTokens: override.maxOutputTokens,
       abortSignal: attempt.signal,

@@ -43,11 +43,8 @@ export function sdkMessage(message: Message): LanguageModelV3Message {
 }
 
 /** Makes a function that gives a request's prompt in a new array, whose messages are shared and must not change. */
-export function sdkPrompter(
-  modelName: string,
-  translate: (message: Message) => LanguageModelV3Message = sdkMessage,
-): (request: ModelRequest) => LanguageModelV3Prompt {
-  const history = historyTranslator(modelName, translate);
+export function sdkPrompter(modelName: string): (request: ModelRequest) => LanguageModelV3Prompt {
+  const history = historyTranslator(modelName, sdkMessage);
   return ({ system, messages }) =>
     system.trim() ? [{ role: "system", content: system }, ...history(messages)] : history(messages);
 }

@@ -125,14 +125,19 @@ function escapeAt(text: string, at: number, unit: number): number {
 
 export function normalise(text: string): Normalised {
   const units = new Uint16Array(text.length);
-  const tags = { start: 0, count: 0 };
+  const found = { units, tags: { start: 0, count: 0 }, invisibles: 0, reversed: false, unspaced: false };
+  found.units = units.subarray(0, fill(found, text));
+  return found;
+}
+
+// V8 compiles a long loop before it has seen the code after it, and would leave that compiled code again on
+// every call. So nothing follows this loop, or the one in `splitWords`, but the return of a local.
+function fill(found: Normalised, text: string): number {
+  const { units, tags } = found;
   let length = 0;
-  let invisibles = 0;
   let flagLetters = 0;
   let high = 0;
   let droppedAt = -1;
-  let reversed = false;
-  let unspaced = false;
   for (let at = 0; at < text.length; at++) {
     let point = text.charCodeAt(at);
     let literal = true;
@@ -164,16 +169,16 @@ export function normalise(text: string): Normalised {
     flagLetters = point === BLACK_FLAG ? FLAG_LETTERS : 0;
     const unit = fold(point);
     if (unit !== DROPPED) {
-      unspaced ||= unit >= 0x3040 && unit <= 0xd7a3;
+      found.unspaced ||= unit >= 0x3040 && unit <= 0xd7a3;
       units[length++] = unit;
     } else if (literal && point >= 0x2000) {
-      reversed ||= point === 0x202d || point === 0x202e;
+      found.reversed ||= point === 0x202d || point === 0x202e;
       const before = (units[length - 1] ?? 0) | 0x20;
-      if (droppedAt === at - (point > 0xffff ? 2 : 1) || (before >= 0x61 && before <= 0x7a)) invisibles++;
+      if (droppedAt === at - (point > 0xffff ? 2 : 1) || (before >= 0x61 && before <= 0x7a)) found.invisibles++;
       droppedAt = at;
     }
   }
-  return { units: units.subarray(0, length), tags, invisibles, reversed, unspaced };
+  return length;
 }
 
 const utf16 = new TextDecoder("utf-16le");

@@ -59,8 +59,8 @@ export function splitWords(units: Uint16Array): Words {
   const hashes = new Int32Array(buffer, 0, most);
   const starts = new Int32Array(buffer, most * 4, most);
   const marks = new Uint8Array(buffer, most * 8, most);
+  const words = { count: 0, hashes, starts, marks, symbols: 0 };
   let count = 0;
-  let symbols = 0;
   let breaks = 0;
   let wordEnd = -9;
   let pending: number = NEW_SENTENCE;
@@ -99,6 +99,7 @@ export function splitWords(units: Uint16Array): Words {
       starts[count] = start;
       // The parts of a camelCase name make no phrase, but text glued to the end of a word can start one.
       marks[count++] = pending | within | (start === wordEnd ? Mark.sentence : 0);
+      words.count = count;
       pending = 0;
       breaks = 0;
       wordEnd = at;
@@ -121,7 +122,7 @@ export function splitWords(units: Uint16Array): Words {
         break;
       case 0x3b: // ;
       case 0x3d: // =
-        symbols++;
+        words.symbols++;
         pending |= NEW_SENTENCE;
         break;
       case 0x7b: // {
@@ -161,5 +162,5 @@ export function splitWords(units: Uint16Array): Words {
         break;
     }
   }
-  return { count, hashes, starts, marks, symbols };
+  return words;
 }

@@ -104,6 +104,7 @@ async function joinTwin(
     return { behavior, outcome: "merged", wording: isSame ? undefined : content.instruction };
   }
   const revised = {
+    ...current,
     ...content,
     examples: [...new Set([...current.examples, ...content.examples])],
     conditions: { ...current.conditions, ...content.conditions },

@@ -42,12 +42,14 @@ export function contentOf(
   { redactor }: Pick<Services, "redactor">,
   given: Pick<BehaviorContent, "description" | "instruction"> & Partial<BehaviorContent>,
 ): BehaviorContent {
+  const files = Object.entries(given.files ?? {}).map(([path, text]) => [path, redactor.text(text)]);
   return {
     description: redactor.text(given.description),
     instruction: redactor.text(given.instruction),
     examples: (given.examples ?? []).map((example) => redactor.text(example)),
     conditions: given.conditions ?? {},
     rules: given.rules ?? [],
+    ...(files.length > 0 && { files: Object.fromEntries(files) }),
   };
 }
 

@@ -70,7 +70,9 @@ export async function retrieveBehaviors(
       const { description, instruction, rules, conditions } = content;
       if (fitOf(conditions, query) === "excluded") continue;
       const { roles } = conditions;
-      supplied.push({ id, name: behavior.name, version, description, instruction, rules, score, roles, holdout });
+      const { name } = behavior;
+      const files = content.files && Object.keys(content.files);
+      supplied.push({ id, name, version, description, instruction, rules, files, score, roles, holdout });
     }
     return supplied;
   }

@@ -9,7 +9,7 @@ import { isApproved } from "./retrieve.ts";
 
 const MAX_PROPOSED_CHARS = 4000;
 
-const readInput = z.object({ name: behaviorName });
+const readInput = z.object({ name: behaviorName, file: z.string().optional().describe("One of its files") });
 const proposeInput = z.object({
   name: behaviorName.describe("A few words with hyphens, such as migrations-are-append-only"),
   ...behaviorFields,
@@ -19,19 +19,24 @@ const proposeInput = z.object({
 export function behaviorTools(services: () => Services): Tool[] {
   const read: Tool<z.output<typeof readInput>> = {
     name: "read_behavior",
-    description: "Read the whole of a behavior of which you were given a summary.",
+    description: "Read the whole of a behavior of which you were given a summary, or one of its files.",
     input: readInput,
     effect: "read",
     // A person approved these very words.
     outputTrust: "operator",
     inspect: async () => ({ kind: "internal" }),
-    async run({ name }, { scope, runId }) {
+    async run({ name, file }, { scope, runId }) {
       const reads = services().store.read.behaviors;
       const behavior = await findByName(reads, scope, name, isApproved);
       const use = (await reads.uses("run", runId)).find(({ behaviorId }) => behaviorId === behavior?.id);
       if (!behavior?.approvedVersion || use?.heldOut)
         throw new ReeveError("not_found", `This run has no approved behavior "${name}".`);
-      return (await versionOf(reads, behavior.id, use?.version ?? behavior.approvedVersion)).content.instruction;
+      const { content } = await versionOf(reads, behavior.id, use?.version ?? behavior.approvedVersion);
+      const files = new Map(Object.entries(content.files ?? {}));
+      const listed = files.size > 0 ? `\n\nIts files: ${[...files.keys()].join(", ")}` : "";
+      const text = file ? files.get(file.replace(/^\.\//, "")) : `${content.instruction}${listed}`;
+      if (text === undefined) throw new ReeveError("not_found", `${name} has no file "${file}".${listed}`);
+      return text;
     },
   };
 

@@ -97,6 +97,16 @@ export async function pruneFolders(
 
 const PAUSE_EVERY_MS = 10;
 
+/** For a long loop of synchronous calls: awaiting what it returns lets other work have a turn now and then. */
+export function pacer(): () => Promise<void> {
+  let paused = performance.now();
+  return async () => {
+    if (performance.now() - paused <= PAUSE_EVERY_MS) return;
+    await setImmediate();
+    paused = performance.now();
+  };
+}
+
 /**
  * Visits everything under `root`, parents first, never through a link. `visit` says whether to enter a
  * folder. A folder that this user cannot list goes to `onDenied`, or else is an error.
@@ -107,7 +117,7 @@ export async function walk(
   onDenied?: (folder: string) => void,
 ): Promise<void> {
   const folders = [""];
-  let paused = performance.now();
+  const pace = pacer();
   for (const folder of folders) {
     let entries: Dirent[] = [];
     try {
@@ -120,9 +130,6 @@ export async function walk(
       const path = folder === "" ? entry.name : `${folder}/${entry.name}`;
       if (visit(path, entry) && entry.isDirectory()) folders.push(path);
     }
-    if (performance.now() - paused > PAUSE_EVERY_MS) {
-      await setImmediate();
-      paused = performance.now();
-    }
+    await pace();
   }
 }

@@ -39,7 +39,7 @@ export async function setEntries(repo: OwnRepo, entries: Iterable<readonly [stri
 
 const FEW_FILES = 200;
 // Git compares each object of a pack under way with all before it, so large packs take quadratic time.
-const FILES_PER_PACK = 5000;
+export const FILES_PER_PACK = 5000;
 
 /** Stores working files and puts them in the index. Many go into packs: a loose object each is slow. */
 export async function addFiles(repo: OwnRepo, paths: readonly string[]): Promise<void> {

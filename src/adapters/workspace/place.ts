@@ -1,12 +1,12 @@
-import { constants } from "node:fs";
+import { constants, copyFileSync } from "node:fs";
 import { copyFile, cp, mkdir, readlink, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { present } from "../../domain/errors.ts";
 import { allFinished, mapBounded } from "./concurrency.ts";
 import { bringDependencies } from "./dependencies.ts";
-import { fileError, isAbsence, statOf, textIfPresent, walk } from "./files.ts";
+import { fileError, hasCode, isAbsence, pacer, statOf, textIfPresent, walk } from "./files.ts";
 import { createGitDir, type OwnRepo, runGit, VERBATIM } from "./git.ts";
-import { addFiles, writeTree } from "./objects.ts";
+import { addFiles, FILES_PER_PACK, writeTree } from "./objects.ts";
 import { hasReservedName, parentsOf, underAny } from "./paths.ts";
 import { buildOnce } from "./run-folder.ts";
 import { type Dependency, homeWithin, type ScanRequest, scanSource } from "./scan.ts";
@@ -54,21 +54,36 @@ export async function findPlace(run: string, mode: PlaceMode): Promise<Place | u
   return { ...manifest, mode, folder, tree: mode === "direct" ? manifest.top : join(folder, "tree") };
 }
 
-/** Copies a file or link as it is. One that the user has just deleted is left out. */
+// Without EXCL the new file is truncated first, and ext4 then starts writing it to disk as it is closed.
+const COPY_FLAGS = constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL;
+/** A file up to this size is copied sooner than another thread can be asked to. */
+const SMALL_FILE_BYTES = 256 * 1024;
+
+/** Copies a file or link as it is, to a new name. One that the user has just deleted is left out. */
 export async function copyEntry(from: string, to: string): Promise<void> {
   try {
     const stats = statOf(from);
     if (stats?.isSymbolicLink()) await symlink(await readlink(from, "buffer"), to);
-    else if (stats?.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE);
+    else if (stats?.isFile() && stats.size <= SMALL_FILE_BYTES) copyFileSync(from, to, COPY_FLAGS);
+    else if (stats?.isFile()) await copyFile(from, to, COPY_FLAGS);
   } catch (error) {
+    // Where letter case does not count, git can list one file under two names.
+    if (hasCode(error, "EEXIST")) return;
     if (!isAbsence(error) || statOf(from)) throw fileError("copy", from, error);
   }
 }
 
-async function copyFiles(top: string, tree: string, files: readonly string[], folders: string[]): Promise<void> {
-  const needed = new Set([...folders, ...files.map((path) => dirname(path))]);
-  await mapBounded([...needed], (folder) => mkdir(join(tree, folder), { recursive: true }));
-  await mapBounded(files, (path) => copyEntry(join(top, path), join(tree, path)));
+async function makeFolders(tree: string, folders: readonly string[]): Promise<void> {
+  await mapBounded([...new Set(folders)], (folder) => mkdir(join(tree, folder), { recursive: true }));
+}
+
+async function copyFiles(top: string, tree: string, files: readonly string[]): Promise<void> {
+  await makeFolders(tree, files.map(dirname));
+  const pace = pacer();
+  for (const path of files) {
+    await copyEntry(join(top, path), join(tree, path));
+    await pace();
+  }
 }
 
 /** Git does not list empty folders, and a project's tests may count on one. */
@@ -90,22 +105,41 @@ async function buildFromSource(folder: string, mode: PlaceMode, request: ScanReq
   const { repository, files, ignored, dependencies, extras } = await scanSource(request, join(folder, "git"));
   const head = repository && (await commitAt(repository.repo, "HEAD"));
 
+  const repo = snapshotRepo({ folder, tree });
+  let unrecorded = files;
+  const record = (paths: readonly string[]): Promise<void> =>
+    addFiles(
+      repo,
+      paths.filter((path) => !hasReservedName(path)),
+    );
+
   if (mode !== "direct") {
     // A dependency folder with tracked files in it cannot wait: the first snapshot needs them.
     const occupied = new Set(files.flatMap(parentsOf));
     const early = dependencies.filter(({ path }) => occupied.has(path));
     const isEarly = underAny(early.map(({ path }) => path));
+    const copy = (some: readonly string[]): Promise<void> =>
+      copyFiles(
+        top,
+        tree,
+        some.filter((path) => !isEarly(path)),
+      );
     const paths = dependencies.map(({ path }) => path);
     const folders = await foldersOf(top, [...ignored, ...paths, homeWithin(top, request.home) ?? ""]);
-    const rest = [...files, ...extras].filter((path) => !isEarly(path));
-    await copyFiles(top, tree, rest, [prefix, ...folders, ...paths]);
+    await makeFolders(tree, [prefix, ...folders, ...paths]);
     await bringDependencies({ mode, folder, tree, top }, early);
+    await copy(extras);
+    // Git records one batch while the next is copied.
+    unrecorded = [];
+    for (let start = 0; start < files.length; start += FILES_PER_PACK) {
+      const batch = files.slice(start, start + FILES_PER_PACK);
+      await allFinished([record(unrecorded), copy(batch)]);
+      unrecorded = batch;
+    }
   }
 
-  const repo = snapshotRepo({ folder, tree });
-  const recorded = files.filter((path) => !hasReservedName(path));
   await allFinished([
-    addFiles(repo, recorded),
+    record(unrecorded),
     ...(repository && mode !== "direct" ? [createVisibleGit(repository, head, tree)] : []),
   ]);
   const directories = repository && {
@@ -126,7 +160,8 @@ async function buildFromStart(folder: string, origin: Place): Promise<Manifest> 
     exclude: await textIfPresent(join(origin.folder, "git/info/exclude")),
     alternates: [relative(join(repo.gitDir, "objects"), join(origin.folder, "git/objects"))],
   });
-  await copyFiles(top, tree, extras, [prefix, ...dependencies.map(({ path }) => path)]);
+  await makeFolders(tree, [prefix, ...dependencies.map(({ path }) => path)]);
+  await copyFiles(top, tree, extras);
   await runGit(repo, ["read-tree", "--reset", "-u", start]);
   if (repository && origin.mode === "isolated") {
     await cp(join(origin.tree, ".git"), join(tree, ".git"), { recursive: true, verbatimSymlinks: true });

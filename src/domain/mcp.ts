@@ -114,7 +114,8 @@ export interface KnownTool {
 }
 
 export function hasChanged({ latest, accepted }: KnownTool): boolean {
-  return fingerprint(latest) !== fingerprint(accepted);
+  // Every run asks this of every tool, and the plain texts nearly always settle it.
+  return JSON.stringify(latest) !== JSON.stringify(accepted) && fingerprint(latest) !== fingerprint(accepted);
 }
 
 export function classificationOf(tool: KnownTool): Classification {

@@ -100,7 +100,8 @@ export async function lookUpLive(
   const { key, server } = placed;
   const listing = await listLive(services, placed, false);
   const origin = services.mcp.originOf(server);
-  const live = listing.find((definition) => `${key.server}.${definition.name}` === name);
+  const ownName = name.slice(key.server.length + 1);
+  const live = listing.find((definition) => definition.name === ownName);
   let known = await services.store.read.tools.get(key, name);
   if (!known?.offered || fingerprint(known.latest) !== fingerprint({ origin, definition: live })) {
     await remember(services, placed, listing);

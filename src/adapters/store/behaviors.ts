@@ -44,9 +44,9 @@ export async function createBehaviorTables(db: Database, dialect: Dialect): Prom
     .addColumn("served", "text", required)
     .addUniqueConstraint("behaviors_by_name", ["org_id", "project_id", "name"])
     .execute();
-  for (const column of ["reach", "status"]) {
-    const index = schema.createIndex(`behaviors_by_${column}`).on("behaviors");
-    await index.columns(["org_id", "project_id", column]).execute();
+  for (const columns of [["reach"], ["status", "position"], ["position"]]) {
+    const index = schema.createIndex(`behaviors_by_${columns[0]}`).on("behaviors");
+    await index.columns(["org_id", "project_id", ...columns]).execute();
   }
   await scoped(schema.createTable("behavior_versions"))
     .addColumn("behavior_id", "text", required)

@@ -1,46 +1,56 @@
-// Times a large board in Chromium against the built server: node bench/console.mjs [ITEMS]
+// Times a large board and a long run's page in Chromium against the built server: node bench/console.mjs
 // CHROMIUM names the browser, if it is not `chromium` on the PATH.
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
-import { cpus, loadavg, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
-import { createReeve } from "../dist/index.js";
+import { figure, printMachine, printTable } from "./harness.mjs";
+import { median, range, scaled } from "./meter.mjs";
+import { GROWTH, growthOf } from "./wide-growth.mjs";
+import { hasStatus, parsing, RECORDS_A_TASK } from "./wide-parts.mjs";
+import { serve, surfaces } from "./wide-surfaces.mjs";
 
-const COUNT = Number(process.argv[2] ?? 2000);
-const OPENINGS = 7;
-const FRAMES = 600;
+const OPENINGS = 5;
+const FRAMES = 180;
 const PIXELS_A_FRAME = 60;
 const STATUSES = ["backlog", "backlog", "backlog", "backlog", "todo", "in_progress", "in_review", "done"];
 
-const at = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
-
-async function fill(home) {
-  const reeve = await createReeve({ home, workspace: home });
-  await reeve.projects.create({ name: "shop" });
-  const item = (_, n) =>
-    reeve.items.create({
-      project: "shop",
-      title: `Item ${n}: ${"round the refunds ".repeat(1 + (n % 4))}`,
-      description: "Refunds of half a cent round up. ".repeat(10),
-      status: STATUSES[n % STATUSES.length],
-      labels: [`area${n % 20}`],
-      assignee: "agent:engineer",
-    });
-  await Promise.all(Array.from({ length: COUNT }, item));
-  await reeve.close();
-}
-
-async function addressOf(server) {
-  let printed = "";
-  for await (const chunk of server.stdout) {
-    printed += chunk;
-    if (printed.trimEnd().endsWith("}")) return JSON.parse(printed);
-  }
-  throw new Error("The server did not start");
-}
+/** `fill` gives the page's address. The page is open once `ready` matches and `events` have come, and `list` is what scrolls. */
+const PAGES = [
+  {
+    title: "A board",
+    size: 2000,
+    unit: "items",
+    list: ".board-cards",
+    async fill(call, count) {
+      const item = (n) =>
+        call("items create", {
+          title: `Item ${n}: ${"round the refunds ".repeat(1 + (n % 4))}`,
+          description: "Refunds of half a cent round up. ".repeat(10),
+          status: STATUSES[n % STATUSES.length],
+          labels: [`area${n % 20}`],
+          assignee: "agent:engineer",
+        });
+      await Promise.all(range(count).map(item));
+      return { path: "/board", ready: ".board-card" };
+    },
+  },
+  {
+    title: "A run",
+    size: 5000,
+    unit: "events",
+    list: ".timeline",
+    async fill(call, events) {
+      const chained = (n) => ({ ...parsing(n), dependencies: n % 10 > 0 ? [`t${n - 1}`] : [] });
+      const tasks = range(Math.ceil(events / RECORDS_A_TASK)).map(chained);
+      const plan = await call("plans create", { plan: { summary: "Benchmark", tasks } });
+      const run = await call("plans approve", { id: plan.id, start: true });
+      hasStatus("completed")(run);
+      return { path: `/runs/${run.id}`, ready: ".timeline [data-index]", events };
+    },
+  },
+];
 
 /** A new tab with an empty cache, and the processor time that its main thread has used. */
 async function newTab(context) {
@@ -53,90 +63,107 @@ async function newTab(context) {
   return { page, cpu };
 }
 
-/** Runs in the page: notes when the frame is drawn in which every column has loaded. */
-function watchOpening() {
+/** Runs in the page: notes when the frame is drawn in which all of it has loaded, with so many streamed events. */
+function watchOpening({ ready, events = 0 }) {
+  let streamed = 0;
+  window.EventSource = class extends EventSource {
+    constructor(...args) {
+      super(...args);
+      this.addEventListener("message", () => streamed++);
+    }
+  };
+  const isOpen = () => document.querySelector(ready) && !document.querySelector(".loading") && streamed >= events;
   window.opened = new Promise((resolve) => {
-    const look = () => {
-      if (!document.querySelector(".board-card") || document.querySelector(".loading")) requestAnimationFrame(look);
-      else setTimeout(() => resolve(performance.now()));
-    };
+    const done = () => setTimeout(() => resolve(performance.now()));
+    // The console gathers streamed events for 40 ms before it draws them.
+    const onceDrawn = () => (events > 0 ? setTimeout(requestAnimationFrame, 40, done) : done());
+    const look = () => (isOpen() ? onceDrawn() : requestAnimationFrame(look));
     look();
   });
 }
 
-/** Runs in the page: the time between frames while the longest column scrolls. */
-async function scroll([frames, pixels]) {
-  const column = document.querySelector(".board-cards");
+/** Runs in the page: the time between frames while a list scrolls, turning at its ends. */
+async function scroll([selector, frames, pixels]) {
+  const list = document.querySelector(selector);
   const gaps = [];
+  let step = pixels;
   for (let last = await new Promise(requestAnimationFrame); gaps.length < frames; ) {
-    column.scrollTop += pixels;
+    const from = list.scrollTop;
+    list.scrollTop += step;
+    if (list.scrollTop === from) step = -step;
     const now = await new Promise(requestAnimationFrame);
     gaps.push(now - last);
     last = now;
   }
-  return { gaps, reached: Number(column.querySelector("li:last-child").dataset.index) + 1 };
+  return gaps;
 }
 
-async function measure(browser, { url, signInLink }) {
-  const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
+/** Runs in the page. */
+function scriptBytes() {
+  const scripts = performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".js"));
+  return scripts.reduce((sum, { encodedBodySize }) => sum + encodedBodySize, 0);
+}
+
+async function measure(context, { url, signInLink }, { path, ...awaited }, list) {
   const first = await context.newPage();
   await first.goto(signInLink);
   await first.getByRole("button", { name: "Sign in" }).click();
-  await first.waitForURL("**/board");
+  await first.getByRole("navigation").first().waitFor();
   await first.close();
-  await context.addInitScript(watchOpening);
+  await context.addInitScript(watchOpening, awaited);
 
   const [walls, cpuTimes] = [[], []];
   let tab;
-  for (let opening = 0; opening < OPENINGS; opening++) {
+  for (const _ of range(OPENINGS)) {
     await tab?.page.close();
     tab = await newTab(context);
-    await tab.page.goto(`${url}/board`);
+    await tab.page.goto(`${url}${path}`);
     walls.push(await tab.page.evaluate("opened"));
     cpuTimes.push(await tab.cpu());
   }
-  const bytes = await tab.page.evaluate(() =>
-    performance
-      .getEntriesByType("resource")
-      .reduce((sum, { name, encodedBodySize }) => sum + (name.endsWith(".js") ? encodedBodySize : 0), 0),
-  );
   const before = await tab.cpu();
-  const { gaps, reached } = await tab.page.evaluate(scroll, [FRAMES, PIXELS_A_FRAME]);
-  const cpuPerFrame = ((await tab.cpu()) - before) / FRAMES;
-
-  console.log(
-    `Chromium ${browser.version()}, ${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0].toFixed(1)}\n`,
-  );
-  console.log(`Script for the first load of the board, compressed: ${(bytes / 1000).toFixed(0)} kB`);
-  console.log(
-    `Opening ${COUNT} items with an empty cache, median of ${OPENINGS}: ${at(walls, 0.5).toFixed(0)} ms,`,
-    `with ${at(cpuTimes, 0.5).toFixed(0)} ms of the page's processor time`,
-  );
-  console.log(
-    `Scrolling past ${reached} cards: ${at(gaps, 0.5).toFixed(1)} ms between frames at the median and`,
-    `${at(gaps, 0.95).toFixed(1)} ms at the 95th percentile, with ${cpuPerFrame.toFixed(1)} ms of processor time a frame`,
-  );
+  const gaps = await tab.page.evaluate(scroll, [list, FRAMES, PIXELS_A_FRAME]);
+  return {
+    "Opening with an empty cache, ms": median(walls),
+    "The page's processor time for that, ms": median(cpuTimes),
+    "Between frames while scrolling, 95th percentile, ms": gaps.toSorted((a, b) => a - b)[Math.floor(FRAMES * 0.95)],
+    "The page's processor time a frame, ms": ((await tab.cpu()) - before) / FRAMES,
+    "Script loaded, compressed, kB": (await tab.page.evaluate(scriptBytes)) / 1000,
+  };
 }
 
-const home = mkdtempSync(join(tmpdir(), "reeve-bench-"));
+async function timePage({ fill, list }, size) {
+  const home = mkdtempSync(join(scratch, "home-"));
+  const workspace = mkdtempSync(join(scratch, "work-"));
+  const place = { home, workspace, env: { PATH: process.env.PATH, REEVE_HOME: home } };
+  const { call, close } = await surfaces.library(place);
+  await call("projects create", { name: "shop", folder: workspace });
+  const filled = await fill(call, size).finally(close);
+  const server = await serve(place);
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
+  try {
+    return await measure(context, server, filled, list);
+  } finally {
+    await context.close();
+    await server.close();
+  }
+}
+
+const scratch = mkdtempSync(join(tmpdir(), "reeve-bench-"));
 const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
 const browser = await chromium.launch({ executablePath });
 try {
-  await fill(home);
-  const bin = fileURLToPath(new URL("../dist/bin.js", import.meta.url));
-  const server = spawn(process.execPath, [bin, "serve", "--port", "0", "--json"], {
-    cwd: home,
-    env: { PATH: process.env.PATH, REEVE_HOME: home },
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const ended = once(server, "exit");
-  try {
-    await measure(browser, await addressOf(server));
-  } finally {
-    server.kill();
-    await ended;
+  printMachine(`Chromium ${browser.version()}. Openings are medians of ${OPENINGS}.`);
+  const heads = [];
+  const columns = [];
+  for (const page of PAGES) {
+    const size = scaled(page.size / GROWTH);
+    heads.push(`${page.title}, ${figure(size)} → ${figure(size * GROWTH)} ${page.unit}`);
+    columns.push([await timePage(page, size), await timePage(page, size * GROWTH)]);
   }
+  const row = (title) => [title, ...columns.map(([small, large]) => growthOf(small[title], large[title]))];
+  printTable(["Measure", ...heads], Object.keys(columns[0][0]).map(row));
 } finally {
   await browser.close();
-  rmSync(home, { recursive: true, force: true });
+  rmSync(scratch, { recursive: true, force: true });
 }

@@ -1,5 +1,5 @@
 // Sizes, clocks and memory. It reads /proc, so it needs Linux.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 
 const TICK_MS = 10;
 
@@ -23,6 +23,14 @@ function processorTimes(pid) {
 export function cpuMs() {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000 + processorTimes("self").endedChildren;
+}
+
+/** Of another program whose threads last, such as `reeve serve`, and of those that it has run. Finer than a tick. */
+export function programCpuMs(pid) {
+  if (pid === undefined) return 0;
+  const nanoseconds = (thread) => Number(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8").split(" ")[0]);
+  const own = readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + nanoseconds(thread) / 1e6, 0);
+  return own + processorTimes(pid).endedChildren;
 }
 
 /** Of a Postgres server and all its backends. */

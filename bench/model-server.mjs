@@ -1,11 +1,12 @@
 // An instant OpenAI-compatible model, in its own process. The task "turns=N tool=NAME" gets N calls, then an answer.
+// With "counted" after that, it reports the prompt's real size, so that a long history is compacted.
 // A tool that the request does not offer is not called.
 // Any message from the parent is answered with the number of requests since the last one.
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
 
 const TASK = /turns=(\d+) tool=(\w+)/;
-const usage = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
+const CHARS_PER_TOKEN = 4;
 const builtInInputs = {
   read_file: (key) => ({ path: key }),
   ask_user: (key) => ({ question: `Go on with ${key}?` }),
@@ -28,7 +29,11 @@ function replyTo(messages, tools) {
 }
 
 async function answer(request, response) {
-  const { messages, tools = [], stream } = await json(request);
+  const sent = await text(request);
+  const { messages, tools = [], stream } = JSON.parse(sent);
+  const counted = messages.some(({ role, content }) => role === "user" && / tool=\w+ counted/.test(content));
+  const prompt_tokens = counted ? Math.ceil(sent.length / CHARS_PER_TOKEN) : 10;
+  const usage = { prompt_tokens, completion_tokens: 5, total_tokens: prompt_tokens + 5 };
   const message = { role: "assistant", ...replyTo(messages, tools) };
   const finish_reason = message.tool_calls ? "tool_calls" : "stop";
   const body = (choice, usage) => JSON.stringify({ choices: [{ index: 0, ...choice }], usage });

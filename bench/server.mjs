@@ -35,7 +35,7 @@ const chain = (length, first) =>
     dependencies: step > 0 ? [`t${step - 1}`] : first,
   }));
 
-/** Items are made through the library. Events are one real run's, copied under other ids. Returns those ids. */
+/** Items are made through the library. Events are one real run's, copied under other ids and a second apart. Returns those ids. */
 async function fill() {
   const reeve = await createReeve({ home, workspace });
   await reeve.projects.create({ name: "shop" });
@@ -50,14 +50,13 @@ async function fill() {
   const driver = Number(process.versions.napi) >= 10 ? "better-sqlite3" : "better-sqlite3-node20";
   const database = new (createRequire(import.meta.url)(driver))(join(home, "reeve.db"));
   const copiers = Object.entries({ streams: "id", runs: "id", events: "stream" }).map(([table, key]) => {
-    const values = database
-      .pragma(`table_info(${table})`)
-      .map(({ name }) => ([key, "summary"].includes(name) ? `replace(${name}, @id, @copy)` : name));
+    const changed = { [key]: "@copy", summary: "replace(summary, @id, @copy)", at: "at - @number * 1000" };
+    const values = database.pragma(`table_info(${table})`).map(({ name }) => changed[name] ?? name);
     return database.prepare(`insert into ${table} select ${values} from ${table} where ${key} = @id`);
   });
   const copies = Array.from({ length: Math.ceil(EVENTS / length) }, (_, number) => `${id}${number}`);
   database.transaction(() => {
-    for (const copy of copies) for (const copier of copiers) copier.run({ id, copy });
+    for (const [number, copy] of copies.entries()) for (const copier of copiers) copier.run({ id, copy, number });
   })();
   database.close();
   return copies;

@@ -1,118 +1,159 @@
-// The parts of wide.mjs. Each makes an input of a given size, times its steps with `step`, and checks what they gave.
+// The parts of wide.mjs that run plans and agents. `prepare` makes an input of a given size, and `run` times steps on it.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expectEqual, range, repeat } from "./meter.mjs";
 
-function write(path, text) {
+export function write(path, text) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text);
 }
 
-function expectStatus(run, status) {
-  if (run.status !== status) throw new Error(`The run is ${run.status}, not ${status}: ${run.failure?.message}`);
-  return run;
-}
+export const hasRows = (count) => (rows) => expectEqual("Rows", rows.length, count);
 
-/** Writes a plan as YAML, a task to a line. */
-function planFile(folder, tasks) {
+export const hasStatus = (status) => (run) => {
+  if (run.status !== status) throw new Error(`The run is ${run.status}, not ${status}: ${run.failure?.message}`);
+};
+
+export const RECORDS_A_TASK = 4;
+export const parsing = (n) => ({ id: `t${n}`, tool: "parse_json", params: { text: `${n}` } });
+
+/** On this machine a plan is a YAML file, with a task to a line. A server is sent the value. */
+function planOf({ folder, local }, tasks) {
+  if (!local) return { plan: { summary: "Benchmark", tasks } };
   const file = join(folder, "plan.yaml");
   write(file, `summary: Benchmark\ntasks:\n${tasks.map((task) => `  - ${JSON.stringify(task)}\n`).join("")}`);
-  return file;
+  return { file };
 }
 
-async function runPlan({ step }, title, { id }) {
-  return expectStatus(await step(title, "plans approve", { id, start: true }), "completed");
+function runPlan({ step }, title, { id }) {
+  return step(title, "plans approve", { id, start: true }, hasStatus("completed"));
 }
 
-async function repository(bench, files) {
-  const { folder, workspace, call, step } = bench;
-  const pathOf = (n) => `src/module${Math.floor(n / 100)}/file${n}.js`;
-  for (const n of range(files)) write(join(workspace, pathOf(n)), `export const value${n} = ${n};\n`.repeat(20));
-  write(join(workspace, "notes.txt"), "needle\n");
-  const settings = ["user.name=Benchmark", "user.email=bench@example.com", "gc.auto=0", "commit.gpgsign=false"];
-  const git = (...args) =>
-    execFileSync("git", [...settings.flatMap((each) => ["-c", each]), ...args], { cwd: workspace });
-  git("add", ".");
-  git("commit", "-qm", "Add the files");
+const sourceFile = (n) => `src/module${Math.floor(n / 100)}/file${n}.js`;
 
-  const run = async (title, tasks) =>
-    runPlan(bench, title, await call("plans create", { file: planFile(folder, tasks) }));
-  const change = (n) => ({ id: `w${n}`, tool: "write_file", params: { path: pathOf(n), content: "changed\n" } });
-  await run("working copy, with one write", [change(0)]);
-  const search = await run("search", [{ id: "find", tool: "search_files", params: { pattern: "needle" } }]);
-  expectEqual("The search's result", search.tasks[0].output.trim(), "notes.txt:1:needle");
-
-  const changed = range(Math.ceil(files / 100)).map((n) => n * 100);
-  const { id } = await run("change 1% of the files", changed.map(change));
-  expectEqual("Files in the diff", (await step("diff", "runs diff", { id })).files.length, changed.length);
-  await step("apply", "runs apply", { id });
-  for (const n of changed) expectEqual(pathOf(n), readFileSync(join(workspace, pathOf(n)), "utf8"), "changed\n");
-}
-
-async function plan(bench, size) {
-  const { folder, step } = bench;
-  // Chains of ten tasks, side by side.
-  const dependencies = (n) => (n % 10 > 0 ? [`t${n - 1}`] : []);
-  const tasks = range(size).map((n) => ({
-    id: `t${n}`,
-    tool: "parse_json",
-    params: { text: `${n}` },
-    dependencies: dependencies(n),
-  }));
-  const created = await step("create", "plans create", { file: planFile(folder, tasks) });
-  expectEqual("Tasks shown", (await step("show", "plans show", { id: created.id })).tasks.length, size);
-  const { id } = await runPlan(bench, "run", created);
-  const shown = await step("runs show", "runs show", { id });
-  expectEqual("Right outputs", shown.tasks.filter((task) => task.id === `t${task.output}`).length, size);
-}
-
-async function turns({ workspace, reopen, step }, size) {
-  for (const n of range(size)) write(join(workspace, `t${n}`), `Line ${n} of the record.\n`.repeat(40));
-  // The budget stops it just before its answer, so that going on is all loading and one turn.
-  const budget = { turns: size };
-  const stopped = await step("run", "runs start", { task: `turns=${size} tool=read_file`, budget });
-  expectEqual(`Turns before "${stopped.failure?.message}"`, expectStatus(stopped, "failed").usage.turns, size);
-  await reopen();
-  const { answer } = expectStatus(
-    await step("resume for the last turn", "runs retry", { id: stopped.id }),
-    "completed",
-  );
-  expectEqual("The answer's first word", answer.split(" ")[0], "done");
-}
-
-async function mcp(bench, size) {
-  const { folder, home, mcpUrl, step } = bench;
-  write(join(home, "mcp.json"), JSON.stringify({ mcpServers: { bench: { url: `${mcpUrl}/${size}` } } }));
-  const listed = await step("first tools list", "tools list", {});
-  expectEqual("Tools listed", listed.filter(({ name }) => name.startsWith("bench.")).length, size);
-
-  const drafted = await step("plan with the Planner", "plans create", { task: "turns=1 tool=submit_plan" });
-  expectEqual("The answer", (await runPlan(bench, "run an agent for one turn", drafted)).answer, "done 0");
-
-  const tasks = range(size).map((n) => ({ id: `tool${n}`, tool: `bench.tool${n}`, params: { key: "k" } }));
-  const created = await step("plan a call of each tool", "plans create", { file: planFile(folder, tasks) });
-  const run = await runPlan(bench, "run a call of each tool", created);
-  expectEqual("Right outputs", run.tasks.filter(({ id, output }) => output === `${id} k`).length, size);
-}
-
-async function reads({ library, step, surface }, size) {
-  await repeat(size, 50, async () => {
-    expectStatus(await library("runs start", { task: "turns=1 tool=ask_user" }), "needs_clarification");
-  });
-  for (const _ of range(5)) {
-    if (surface === "cli") await step("reeve --help", "--help");
-    for (const list of ["runs list", "inbox list"]) {
-      expectEqual(`Rows of ${list}`, (await step(list, list, {})).length, size);
-    }
-  }
-}
-
-/** `size` is the large input. A step that is taken several times shows its median. */
-export const parts = {
-  repository: { size: 50_000, unit: "files", run: repository },
-  plan: { size: 10_000, unit: "tasks", run: plan },
-  turns: { size: 2000, unit: "turns", run: turns },
-  mcp: { size: 500, unit: "tools", run: mcp },
-  reads: { size: 1000, unit: "waiting runs", run: reads },
+const repository = {
+  size: 50_000,
+  unit: "files",
+  prepare({ workspace }, files) {
+    for (const n of range(files)) write(join(workspace, sourceFile(n)), `export const value${n} = ${n};\n`.repeat(20));
+    write(join(workspace, "notes.txt"), "needle\n");
+    const settings = ["user.name=Benchmark", "user.email=bench@example.com", "gc.auto=0", "commit.gpgsign=false"];
+    // Packed, as a clone is.
+    const config = [...settings, "core.bigFileThreshold=1"].flatMap((each) => ["-c", each]);
+    const git = (...args) => execFileSync("git", [...config, ...args], { cwd: workspace });
+    git("add", ".");
+    git("commit", "-qm", "Add the files");
+  },
+  async run(bench, files) {
+    const { workspace, call, step, read } = bench;
+    const paths = range(Math.ceil(files / 100)).map((n) => sourceFile(n * 100));
+    const writes = paths.map((path, n) => ({
+      id: `w${n}`,
+      tool: "write_file",
+      params: { path, content: "changed\n" },
+    }));
+    // The question parts the two steps, so that one working copy serves both.
+    const ask = {
+      id: "ask",
+      tool: "ask_user",
+      params: { question: "Go on?" },
+      dependencies: writes.map(({ id }) => id),
+    };
+    const find = { id: "find", tool: "search_files", params: { pattern: "needle" }, dependencies: ["ask"] };
+    const start = { id: (await call("plans create", planOf(bench, [find, ask, ...writes]))).id, start: true };
+    const copying = "Make a working copy, and change 1%";
+    const { id, waitingFor } = await step(copying, "plans approve", start, hasStatus("needs_clarification"));
+    await step("Search it, and record the changes", "inbox answer", { id: waitingFor[0].id, text: "Yes" }, (run) =>
+      expectEqual("The search's result", run.tasks[0].output.trim(), "notes.txt:1:needle"),
+    );
+    await read("Diff", "runs diff", { id }, (diff) => hasRows(paths.length)(diff.files));
+    const changed = () => paths.filter((path) => readFileSync(join(workspace, path), "utf8") === "changed\n");
+    await step("Apply", "runs apply", { id }, () => hasRows(paths.length)(changed()));
+    await step("Undo", "runs undo", { id }, () => hasRows(0)(changed()));
+  },
 };
+
+const plan = {
+  size: 10_000,
+  unit: "tasks",
+  async run(bench, size) {
+    const { step, read, through } = bench;
+    // Chains of ten tasks, side by side.
+    const tasks = range(size).map((n) => ({ ...parsing(n), dependencies: n % 10 > 0 ? [`t${n - 1}`] : [] }));
+    const created = await step("Create", "plans create", planOf(bench, tasks));
+    await read("Show the plan", "plans show", { id: created.id }, (shown) => hasRows(size)(shown.tasks));
+    const { id } = await runPlan(bench, "Run", created);
+    const isRight = (task) => task.id === `t${task.output}`;
+    await read("Show the run", "runs show", { id }, (run) => hasRows(size)(run.tasks.filter(isRight)));
+    await read("Its first 100 events", "runs events", { id, limit: 100 }, hasRows(100));
+    await read("Its newest 100 audit entries", "audit list", { run: id, limit: 100 }, hasRows(100));
+    await read("Its receipt", "runs receipt", { id });
+    if (through !== "mcp") await read("List runs", "runs list", {}, hasRows(1));
+  },
+};
+
+const turns = {
+  size: 2000,
+  unit: "turns of 1 KB, in a window of 32,000 tokens",
+  prepare({ workspace }, size) {
+    for (const n of range(size)) write(join(workspace, `t${n}`), `Line ${n} of the record.\n`.repeat(40));
+  },
+  configure({ home }) {
+    // Both sizes outgrow it, so both are compacted.
+    write(join(home, "config.yaml"), JSON.stringify({ models: { "compatible/instant": { contextWindow: 32_000 } } }));
+  },
+  async run({ step, read }, size) {
+    // The budget stops it just before its answer. A run that has stopped is only rows, so going on is loading and a turn.
+    const start = { task: `turns=${size} tool=read_file counted`, budget: { turns: size, tokens: 1e9 } };
+    const { id } = await step("Run", "runs start task", start, (run) =>
+      expectEqual(`Turns before "${run.failure?.message}"`, run.usage.turns, size),
+    );
+    await step("Resume for the last turn", "runs retry", { id }, hasStatus("completed"));
+    await read("Show the run", "runs show", { id }, ({ answer }) =>
+      expectEqual("The answer", answer.slice(0, 4), "done"),
+    );
+  },
+};
+
+const tools = {
+  size: 500,
+  unit: "MCP tools",
+  configure({ home, mcpUrl }, size) {
+    write(join(home, "config.yaml"), JSON.stringify({ mcpServers: { bench: { url: `${mcpUrl}/${size}` } } }));
+  },
+  async run(bench, size) {
+    const { step, read } = bench;
+    await step("First list, which connects", "tools list server", { server: "bench", limit: 50 });
+    await read("Show one", "tools show name", { name: "bench.tool0" });
+    await step("Confirm them all", "tools confirm name", { name: "bench" }, hasRows(size));
+    const asked = await step("An agent's turn", "runs start task", { task: "turns=0 tool=none" });
+    expectEqual("The answer", asked.answer, "done 0");
+
+    const tasks = range(size).map((n) => ({ id: `tool${n}`, tool: `bench.tool${n}`, params: { key: "k" } }));
+    const created = await step("Plan a call of each", "plans create", planOf(bench, tasks));
+    const run = await runPlan(bench, "Run a call of each", created);
+    hasRows(size)(run.tasks.filter(({ id, output }) => output === `${id} k`));
+  },
+};
+
+const waiting = {
+  size: 1000,
+  unit: "waiting runs",
+  prepare: ({ call }, size) =>
+    repeat(size, 50, async () =>
+      hasStatus("needs_clarification")(await call("runs start", { task: "turns=1 tool=ask_user" })),
+    ),
+  async run({ call, step, read, through }, size) {
+    if (through === "cli") await read("`reeve --help`", "--help");
+    const page = Math.min(size, 100);
+    await read("List 100 runs", "runs list", { limit: page }, hasRows(page));
+    await read("List 100 questions", "inbox list", { limit: page }, hasRows(page));
+    await read("Usage report", "usage report", {});
+    const [{ id }] = await call("inbox list", { limit: 1 });
+    await step("Answer one, which ends it", "inbox answer", { id, text: "Yes" }, hasStatus("completed"));
+  },
+};
+
+/** `size` is the large input. */
+export const runParts = { repository, plan, turns, tools, waiting };

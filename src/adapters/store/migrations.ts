@@ -99,7 +99,8 @@ async function createLists(db: Database, dialect: Dialect): Promise<void> {
     .addColumn("created_at", "bigint", required)
     .addColumn("entry", "text", required)
     .execute();
-  await sql`create index inbox_open on inbox (org_id, run_id) where status = 'open'`.execute(db);
+  await sql`create index inbox_open on inbox (org_id, run_id, position) where status = 'open'`.execute(db);
+  await sql`create index inbox_in_order on inbox (org_id, position) where status = 'open'`.execute(db);
 }
 
 /** A migration's version is its place here, from 1. One that has been released is never changed. */

@@ -1,6 +1,6 @@
 import { ReeveError } from "../domain/errors.ts";
 import type { Signal } from "../domain/events.ts";
-import type { RunAction } from "../domain/execution-control.ts";
+import { executionControl, type RunAction } from "../domain/execution-control.ts";
 import type { RunSummary, RunView } from "../domain/views.ts";
 import { loadRun } from "../engine/journal.ts";
 import type { Context } from "./context.ts";
@@ -31,6 +31,11 @@ export async function signalRun(context: Context, id: string, action: RunAction,
         await noteRunOnItem(tx, { orgId, itemId, runId: id, what: "started" }, context.clock.now());
       }
       await tx.addSignal(id, permitted);
+      // Lists must not say that it is stopped while it only waits for a worker.
+      if (signal.type === "run:resume" || signal.type === "run:retry") {
+        const { label, actions } = executionControl({ ...summary, status: "queued", changes: "none" });
+        await tx.updateRun({ ...summary, status: "queued", label, actions });
+      }
     },
     { flush: true },
   );

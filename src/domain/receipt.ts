@@ -30,6 +30,8 @@ export interface ReceiptCall {
   args: Json;
   /** The agent, the plan's task, or Reeve's own setup and checks. */
   by: string;
+  /** Set if an outside agent made the call itself. A `reported` one passed no gate, and the outcome of either is the agent's word. */
+  outside?: "asked" | "reported";
   trust: Trust;
   verdicts: ReceiptVerdict[];
   /** `unknown` began and has no recorded end. */
@@ -64,6 +66,8 @@ export interface ReceiptBody {
   /** As approved, with what people added during the run. */
   grant: Grant;
   approvers: { by: string; at: string; version: number; hash: string; unsandboxed: boolean }[];
+  /** Set when a schedule or trigger reran the plan. `approvers` are then the people who gave it. */
+  standingApproval?: { id: string; jobId: string; expiresAt: string | null };
   decisions: { at: string; by: string; action: string; call?: string; decision?: Decision; detail?: Json }[];
   calls: ReceiptCall[];
   refusals: { call: string; tool: string; rule: string; reason: string }[];

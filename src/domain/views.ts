@@ -31,6 +31,8 @@ export interface RunSummary {
   projectId: string;
   workItemId?: string;
   planId?: string;
+  /** Set once its large content and changed files have been given up. */
+  pruned?: true;
   usage: Usage;
   createdAt: number;
   updatedAt: number;

@@ -11,16 +11,16 @@ import { summarize } from "../engine/summary.ts";
 import { changeIsGranted, describeChange } from "../policy/changes.ts";
 import type { Context } from "./context.ts";
 import { changesOf } from "./copies.ts";
+import { closePullRequest, openPullRequest, type PullRequestOptions } from "./github/pull-request.ts";
 import { noteDelivery } from "./learning.ts";
 import { resolveOutput } from "./output-choice.ts";
 import { requireAction } from "./run-control.ts";
 import { checksOf, requireRun, viewOf } from "./run-view.ts";
 
-export interface ApplyOptions {
+export interface ApplyOptions extends PullRequestOptions {
   output?: Output;
   /** Also the changes outside the grant. */
   all?: boolean;
-  branch?: string;
   file?: string;
 }
 
@@ -44,6 +44,8 @@ async function withChanges(
   work: (run: RunState, changes: ChangeSet, record: Recorder) => Promise<void>,
 ): Promise<RunView> {
   const allow = (summary: ReturnType<typeof summarize>): void => {
+    if (summary.pruned)
+      throw new ReeveError("conflict", `Run ${id} was pruned, so its changes can no longer be applied or undone.`);
     if (action === "apply" && summary.actions.includes("undo")) {
       throw new ReeveError("conflict", `The changes of ${id} have already been applied.`);
     }
@@ -81,6 +83,15 @@ async function editFiles(
   return edits;
 }
 
+/** Nothing is pushed unless the caller or the run's start has said `pull_request`. */
+function chosenOutput({ output, branch, file, repository, base, draft }: ApplyOptions, planned: Output): Output {
+  const implied = branch && planned !== "pull_request" ? "branch" : file ? "patch" : planned;
+  const chosen = output ?? implied;
+  if (chosen !== "pull_request" && (repository || base || draft))
+    throw new ReeveError("invalid", "A repository, a base and a draft go with the output pull_request.");
+  return chosen;
+}
+
 export function applyRun(context: Context, id: string, options: ApplyOptions): Promise<RunView> {
   const { delivery, principal } = context;
   return withChanges(context, id, "apply", async (run, { head, files: all }, record) => {
@@ -93,6 +104,7 @@ export function applyRun(context: Context, id: string, options: ApplyOptions): P
 
     const deliver = async (output: Output): Promise<Delivered> => {
       if (output === "local_sync") return { output, edits: await editFiles(context, run, record, "apply", files) };
+      if (output === "pull_request") return openPullRequest({ context, run, record }, { head, files }, options);
       if (output === "patch") {
         if (!principal.onHost)
           throw new ReeveError("invalid", "A patch file would be written on the server. Use `runs patch` to fetch it.");
@@ -107,11 +119,10 @@ export function applyRun(context: Context, id: string, options: ApplyOptions): P
       const message = `${oneLine(run.plan?.summary ?? task, 72)}\n\nReeve-Run: ${id}\n`;
       return { output, branch: name, commit: await delivery.branch(source, { head, files }, { name, message }) };
     };
-    const implied = options.branch ? "branch" : options.file ? "patch" : run.request.output;
     await record({
       type: "output:apply",
       by: principal.id,
-      content: await deliver(resolveOutput(options.output ?? implied, source)),
+      content: await deliver(resolveOutput(chosenOutput(options, run.request.output), source)),
     });
   });
 }
@@ -122,6 +133,7 @@ export function undoRun(context: Context, id: string): Promise<RunView> {
     const delivered: Delivered = run.delivered ?? { output: "local_sync", edits: changes.files };
     if (delivered.output === "branch")
       await context.delivery.deleteBranch(run.request.source, delivered.branch, delivered.commit);
+    if (delivered.output === "pull_request") await closePullRequest({ context, run, record }, delivered);
     if (delivered.output === "local_sync") {
       const reversed = delivered.edits.map(({ path, before, after, added, removed }) => ({
         path,

@@ -32,7 +32,9 @@ export async function resolveProject(
   named: ExecutionRequest["source"],
   orgId = services.principal?.orgId ?? LOCAL_ORG,
 ): Promise<Project> {
-  const source = await services.workspaces.resolveSource(named?.location ?? services.workingFolder, named?.ref);
+  const found = await services.workspaces.resolveSource(named?.location ?? services.workingFolder, named?.ref);
+  // The host's git credentials would open its private repositories to another org.
+  const source: Source = found.kind === "remote" && orgId !== LOCAL_ORG ? { ...found, anonymous: true } : found;
   return {
     id: projectIdOf(orgId, locationOf(source).location),
     source,

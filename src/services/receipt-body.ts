@@ -1,6 +1,6 @@
 import type { Recorded } from "../domain/events.ts";
 import { canonicalJson, fingerprint, isJsonObject, type Json, sha256 } from "../domain/json.ts";
-import type { PlanEvent } from "../domain/plan.ts";
+import type { PlanApproval, PlanEvent } from "../domain/plan.ts";
 import { RECEIPT_FORMAT, type ReceiptBody, type ReceiptCall, type ReceiptVerdict } from "../domain/receipt.ts";
 import type { CallState, RunState } from "../domain/run-state.ts";
 import { summarize } from "../engine/summary.ts";
@@ -46,8 +46,9 @@ function verdictIn({ at, event }: Recorded): [call: string, ReceiptVerdict] | un
   return [event.content.call.id, verdict("ask", event.content, event.content.reason)];
 }
 
-function outcomeOf({ outcome, evidence, intent }: CallState, last?: ReceiptVerdict): ReceiptCall["outcome"] {
+function outcomeOf({ outcome, evidence, intent, unmade }: CallState, last?: ReceiptVerdict): ReceiptCall["outcome"] {
   if (last?.decision === "deny") return "refused";
+  if (unmade) return "not_run";
   const known = outcome ?? evidence;
   if (known) return known.ok ? "ok" : "failed";
   return intent ? "unknown" : "not_run";
@@ -66,6 +67,7 @@ function callsOf(run: RunState, events: readonly Recorded[]): ReceiptCall[] {
     tool: call.tool,
     args: abridged(call.args),
     by: callerOf(call),
+    outside: call.outside,
     trust: call.label.trust,
     verdicts: verdicts.get(call.id) ?? [],
     outcome: outcomeOf(call, verdicts.get(call.id)?.at(-1)),
@@ -93,6 +95,30 @@ function planOf({ id, request }: RunState, events: readonly Recorded<PlanEvent>[
   return null;
 }
 
+function approvalsOf(
+  approval: PlanApproval | undefined,
+  planEvents: readonly Recorded<PlanEvent>[],
+): Pick<ReceiptBody, "approvers" | "standingApproval"> {
+  if (!approval) return { approvers: [] };
+  const { version, hash, standing } = approval;
+  const given =
+    standing?.given ??
+    planEvents.flatMap(({ at, event }) =>
+      event.type === "plan:approve" && event.version === version ? [{ ...event, at }] : [],
+    );
+  const approvers = given.map(({ by, at, unsandboxed }) => ({ by, at: timeOf(at), version, hash, unsandboxed }));
+  if (!standing) return { approvers };
+  const expiries = standing.given.flatMap(({ expiresAt }) => expiresAt ?? []);
+  const expiresAt = expiries.length > 0 ? timeOf(Math.min(...expiries)) : null;
+  return { approvers, standingApproval: { id: standing.id, jobId: standing.jobId, expiresAt } };
+}
+
+/** An outside agent stands in for a model, as `acp/NAME`. */
+function modelsOf({ settings, threads }: RunState): string[] {
+  const outside = [...threads.values()].flatMap(({ assignment, models }) => (assignment?.outside ? models : []));
+  return [...new Set([...settings.models, ...outside])];
+}
+
 export function receiptBody(
   run: RunState,
   events: readonly Recorded[],
@@ -117,7 +143,7 @@ export function receiptBody(
       surface,
       source,
       mode,
-      models: run.settings.models,
+      models: modelsOf(run),
       startedAt: timeOf(run.createdAt),
       updatedAt: timeOf(run.updatedAt),
     },
@@ -125,11 +151,7 @@ export function receiptBody(
     answer: abridged(run.answer),
     plan: planOf(run, planEvents),
     grant: run.grant,
-    approvers: planEvents.flatMap(({ at, event }) =>
-      event.type === "plan:approve" && event.version === approval?.version
-        ? [{ by: event.by, at: timeOf(at), version: event.version, hash: event.hash, unsandboxed: event.unsandboxed }]
-        : [],
-    ),
+    ...approvalsOf(approval, planEvents),
     decisions: events.flatMap(decisionsIn),
     calls,
     refusals: calls.flatMap(({ id, tool, verdicts }) =>

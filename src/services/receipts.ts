@@ -24,12 +24,13 @@ async function readVerified<Event>(
   context: Context,
   keyring: Keyring,
   stream: string,
+  held = false,
 ): Promise<{ events: Recorded<Event>[]; head: ReceiptBody["journal"][number] }> {
   const facts = (await context.store.read.audit.stream(stream)) ?? refuse({ stream, seq: null, message: "it is gone" });
   const stored: [StoredRecord, Uint8Array | undefined][] = [];
   const fault = await checkStream(context, keyring, facts, (record, blob) => stored.push([record, blob]));
   if (fault) refuse(fault);
-  if (facts.signed?.seq !== facts.seq)
+  if (facts.signed?.seq !== facts.seq && !held)
     throw new ReeveError("conflict", `Run ${stream} is in use. Try again when it has stopped.`);
   return {
     events: stored.map(([record, blob]) => ({ seq: record.seq, at: record.at, event: eventOf<Event>(record, blob) })),
@@ -61,12 +62,23 @@ export async function receiptOf(context: Context, id: string): Promise<Receipt> 
       "conflict",
       `Run ${id} was pruned on ${new Date(pruning.at).toISOString().slice(0, 10)}, so it gets no new receipt. Earlier ones still verify, and \`reeve audit export --run ${id}\` gives its signed records.`,
     );
-  const key = await requireKey(context);
-  const keyring = keyringOf(context, key);
   // Its end is signed when it is let go, which a process that is slow, or has died, has not done.
   if (leaseUntil > 0) await context.engine.hold(id, async () => {});
+  const { body, sign } = await readReceipt(context, id);
+  return sign(body);
+}
 
-  const own = await readVerified<RunEvent>(context, keyring, id);
+interface Unsigned {
+  body: ReceiptBody;
+  events: Recorded[];
+  sign(body: ReceiptBody): Receipt;
+}
+
+/** `held` says that the caller holds the run, so that its latest records are the caller's own and not yet signed. */
+export async function readReceipt(context: Context, id: string, held = false): Promise<Unsigned> {
+  const key = await requireKey(context);
+  const keyring = keyringOf(context, key);
+  const own = await readVerified<RunEvent>(context, keyring, id, held);
   const run = fold(id, own.events);
   requireEnded(id, statusOf(run));
   const { planId, approval } = run.request;
@@ -82,7 +94,13 @@ export async function receiptOf(context: Context, id: string): Promise<Receipt> 
 
   const { publicKey } = key;
   const signer = { algorithm: "Ed25519", publicKey, fingerprint: keyFingerprint(publicKey) } as const;
-  const parts = { ...receiptBody(run, own.events, plan?.events ?? [], journal), signer };
-  const digests = digestsOf(parts);
-  return { ...parts, digests, signature: key.sign(signedText(RECEIPT_FORMAT, digests)) };
+  return {
+    body: receiptBody(run, own.events, plan?.events ?? [], journal),
+    events: own.events,
+    sign(body) {
+      const parts = { ...body, signer };
+      const digests = digestsOf(parts);
+      return { ...parts, digests, signature: key.sign(signedText(RECEIPT_FORMAT, digests)) };
+    },
+  };
 }

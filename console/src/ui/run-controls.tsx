@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { RunAction, RunStatus } from "../../../src/domain/execution-control.ts";
 import type { ActionScope } from "../../../src/domain/request.ts";
-import type { RunSummary } from "../../../src/domain/views.ts";
+import type { RunSummary, RunView } from "../../../src/domain/views.ts";
 import { useAction } from "../api/hooks.ts";
 import { links } from "../app/links.ts";
 import { useSession } from "../app/session.ts";
@@ -9,7 +9,7 @@ import { Badge, Button, LinkButton, type Tone } from "./controls.tsx";
 import { Prompt } from "./overlays.tsx";
 
 /** A run's state, label and actions are the execution-control model's. Board, drawer, chat and run page all show them through here. */
-export type Controlled = Pick<RunSummary, "id" | "status" | "label" | "actions">;
+export type Controlled = Pick<RunSummary, "id" | "status" | "label" | "actions"> & Pick<RunView, "delivered">;
 
 const TONES: Record<RunStatus, Tone> = {
   queued: "neutral",
@@ -128,7 +128,12 @@ export function RunActions({ run, except = [] }: { run: Controlled; except?: rea
           onSubmit={() => undo.mutateAsync({ id })}
           onClose={close}
         >
-          <p>Edits that were made since are kept. If any conflict, nothing is changed.</p>
+          <p>
+            {run.delivered?.output !== "pull_request" &&
+              "Edits that were made since are kept. If any conflict, nothing is changed. "}
+            {(!run.delivered || run.delivered.output === "pull_request") &&
+              "A pull request is closed, and its branch deleted unless someone has added to it."}
+          </p>
         </Prompt>
       )}
     </div>

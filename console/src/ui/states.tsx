@@ -2,6 +2,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, type LucideIcon } from "lucide-react";
 import { Component, type ReactNode } from "react";
 import { Button } from "./controls.tsx";
+import { Message } from "./values.tsx";
 
 export function Loading(): ReactNode {
   return (
@@ -38,7 +39,9 @@ export function ErrorNote({ error, retry }: { error: Error; retry?(): void }): R
   return (
     <div className="note" data-tone="danger" role="alert">
       <CircleAlert size={15} aria-hidden />
-      <span className="grow prewrap">{error.message}</span>
+      <span className="grow prewrap">
+        <Message text={error.message} />
+      </span>
       {retry && <Button onPress={retry}>Try again</Button>}
     </div>
   );

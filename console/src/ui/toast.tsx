@@ -1,5 +1,6 @@
 import { type ReactNode, useSyncExternalStore } from "react";
 import type { Tone } from "./controls.tsx";
+import { Message } from "./values.tsx";
 
 let toasts: readonly { id: number; text: string; tone: Tone }[] = [];
 let nextId = 0;
@@ -26,7 +27,9 @@ export function Toasts(): ReactNode {
     <div className="toasts" role="status" data-react-aria-top-layer="true">
       {useSyncExternalStore(subscribe, () => toasts).map(({ id, text, tone }) => (
         <div key={id} className="note prewrap" data-tone={tone}>
-          {text}
+          <span>
+            <Message text={text} />
+          </span>
         </div>
       ))}
     </div>

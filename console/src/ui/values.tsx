@@ -22,6 +22,16 @@ export function Time({ at }: { at: number }): ReactNode {
   );
 }
 
+/** A message of Reeve's, which puts commands in backticks. Nothing else in it is markup. */
+export function Message({ text }: { text: string }): ReactNode {
+  return (
+    revealHidden(text)
+      .split(/(?<!`)`([^`\n]+)`(?!`)/)
+      // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one text have no other identity
+      .map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))
+  );
+}
+
 export const count = (value: number): string => compact.format(value);
 export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 

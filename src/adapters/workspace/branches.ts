@@ -8,7 +8,7 @@ import { commitAt, configOf } from "./source.ts";
 
 const DURABLE = ["core.fsync=committed,reference"];
 
-async function refOf(user: Repo, name: string): Promise<string> {
+export async function refOf(user: Repo, name: string): Promise<string> {
   const ref = `refs/heads/${name}`;
   const { code } = await runGit(user, ["check-ref-format", ref], { accept: (exit) => exit === 1 });
   if (code !== 0 || name.startsWith("-") || name === "HEAD") {
@@ -24,6 +24,29 @@ async function refuseIfCheckedOut(user: Repo, name: string): Promise<void> {
   }
 }
 
+/** By the user, if git knows them. With `at`, the same changes always give the same commit. */
+export async function commitChanges(
+  repo: OwnRepo,
+  user: Repo,
+  head: string,
+  changes: readonly Change[],
+  { message, at }: { message: string; at?: number },
+): Promise<string> {
+  const index = await indexOf(repo, head);
+  await setEntries(index, await storeSide(repo, changes, "after"));
+  const identity = await configOf(user, "^user\\.(name|email)$");
+  const config = [
+    `user.name=${identity.get("user.name") || "Reeve"}`,
+    `user.email=${identity.get("user.email") || "reeve@localhost"}`,
+  ];
+  const date = at === undefined ? undefined : `@${Math.floor(at / 1000)} +0000`;
+  return gitText(repo, ["commit-tree", "-p", head, await writeTree(index)], {
+    input: `${message.trimEnd()}\n`,
+    config,
+    env: date === undefined ? {} : { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
+  });
+}
+
 /** The commit is made in `repo`, which reads the user's objects, and only what is new is sent to theirs. */
 export async function createBranch(
   repo: OwnRepo,
@@ -33,9 +56,8 @@ export async function createBranch(
   { name, message }: { name: string; message: string },
 ): Promise<string> {
   const ref = await refOf(user, name);
-  const index = await indexOf(repo, head);
-  await setEntries(index, await storeSide(repo, changes, "after"));
-  const tree = await writeTree(index);
+  const commit = await commitChanges(repo, user, head, changes, { message });
+  const tree = await gitText(repo, ["rev-parse", `${commit}^{tree}`]);
 
   const existing = await commitAt(user, ref);
   if (existing) {
@@ -45,12 +67,6 @@ export async function createBranch(
   }
   await refuseIfCheckedOut(user, name);
 
-  const identity = await configOf(user, "^user\\.(name|email)$");
-  const config = [
-    `user.name=${identity.get("user.name") || "Reeve"}`,
-    `user.email=${identity.get("user.email") || "reeve@localhost"}`,
-  ];
-  const commit = await gitText(repo, ["commit-tree", "-p", head, tree], { input: `${message.trimEnd()}\n`, config });
   const pack = await runGit(repo, ["pack-objects", "-q", "--stdout", "--window=0"], {
     input: await newObjects(repo, head, commit, tree),
   });

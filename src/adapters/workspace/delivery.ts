@@ -6,7 +6,7 @@ import { createBranch, deleteBranch } from "./branches.ts";
 import { inTurn, mapBounded } from "./concurrency.ts";
 import { diffOf, lineCounts, patchOf } from "./diffs.ts";
 import { realPathOf, statOf, textIfPresent } from "./files.ts";
-import { createGitDir, type GitDirContents, type OwnRepo } from "./git.ts";
+import { createGitDir, type GitDirContents, type OwnRepo, VERBATIM } from "./git.ts";
 import {
   type Change,
   type Conflict,
@@ -18,6 +18,7 @@ import {
   sortOut,
 } from "./merge.ts";
 import { escapes, fromTop, hasReservedName, isWithin, toTop } from "./paths.ts";
+import { deletePushed, pushChanges, upstreamOf } from "./push.ts";
 import { rebase } from "./rebase.ts";
 import { copiesFolder, withTemporaryFolder } from "./run-folder.ts";
 import { homeWithin } from "./scan.ts";
@@ -31,7 +32,10 @@ interface Context {
 
 function local(source: Source): LocalSource {
   if (source.kind === "remote") {
-    throw new ReeveError("invalid", "This run worked on a git URL, so its changes can only be taken as a patch.");
+    throw new ReeveError(
+      "invalid",
+      "This run worked on a git URL, so its changes can only be taken as a patch or a pull request.",
+    );
   }
   if (!statOf(source.path)) throw new ReeveError("invalid", `The folder ${source.path} does not exist.`);
   return source;
@@ -118,7 +122,16 @@ async function write(context: Context, source: Source, edits: readonly FileChang
   });
 }
 
-/** Works in a scratch repository that reads the user's objects and stores files as theirs would. */
+/** For a scratch repository that reads the user's objects and stores files as theirs would. */
+async function likeRepository(user: Repository): Promise<GitDirContents> {
+  return {
+    objectFormat: user.objectFormat,
+    core: await storageSettings(user.repo),
+    attributes: await textIfPresent(join(user.commonDir, "info/attributes")),
+    alternates: [user.objects],
+  };
+}
+
 async function onHead<T>(
   context: Context,
   top: string,
@@ -130,13 +143,9 @@ async function onHead<T>(
   if (!(await commitAt(user.repo, head))) {
     throw new ReeveError("conflict", `The commit ${head}, which the run started from, is no longer in ${top}.`);
   }
-  const contents = {
-    objectFormat: user.objectFormat,
-    core: await storageSettings(user.repo),
-    attributes: await textIfPresent(join(user.commonDir, "info/attributes")),
-    alternates: [user.objects],
-  };
-  return withScratchRepo(context, contents, async (repo) => use(repo, user, await rebase(repo, user, head, changes)));
+  return withScratchRepo(context, await likeRepository(user), async (repo) =>
+    use(repo, user, await rebase(repo, user, head, changes)),
+  );
 }
 
 function repositoryTop(source: Source): string {
@@ -168,6 +177,15 @@ export function createDelivery(context: Context): Delivery {
     },
     deleteBranch: async (source, name, commit) =>
       deleteBranch({ kind: "user", folder: repositoryTop(source) }, name, commit),
+    upstream: upstreamOf,
+    async push(source, files, proposal) {
+      const changes = await loadFor(context, source, files);
+      const user = source.kind === "git" && statOf(source.top) ? await repositoryAt(source.top) : undefined;
+      const contents = user ? await likeRepository(user) : { attributes: VERBATIM };
+      return withScratchRepo(context, contents, (repo) => pushChanges(repo, user, changes, proposal));
+    },
+    deletePushed: (remote, branch, commit) =>
+      withScratchRepo(context, {}, (repo) => deletePushed(repo, remote, branch, commit)),
     async patch(source, { head, files }) {
       const changes = await loadFor(context, source, files);
       // On a machine without the repository, the patch is of the files as the run found them.

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { ReeveError } from "../../domain/errors.ts";
 import type { Source } from "../../domain/ports/workspace.ts";
-import { createGitDir, runGit, VERBATIM } from "./git.ts";
+import { createGitDir, type Repo, runGit, VERBATIM } from "./git.ts";
 import { buildOnce } from "./run-folder.ts";
 
 const PROTOCOLS = ["https", "http", "ssh", "git", "file"];
@@ -32,18 +32,24 @@ export function checkRemote(url: string, ref: string | undefined): void {
  * Fetches the source once for the run, and returns the clone, which then stands for the user's folder.
  * It records no remote, and its files are the stored bytes, so a patch of them applies to the commit.
  */
-export async function cloneOnce(run: string, { url, ref }: Extract<Source, { kind: "remote" }>): Promise<string> {
+export async function cloneOnce(
+  run: string,
+  { url, ref, anonymous }: Extract<Source, { kind: "remote" }>,
+): Promise<string> {
   checkRemote(url, ref);
   const clone = join(run, "clone");
   await buildOnce(clone, async (folder) => {
     const gitDir = join(folder, ".git");
     await createGitDir(gitDir, { attributes: VERBATIM });
-    // The user's own configuration applies here, for their credential helper and proxy.
+    // The user's own configuration applies, for their credential helper and proxy, unless the source is a stranger's.
+    const repo: Repo = anonymous ? { kind: "own", gitDir } : { kind: "user", folder };
+    // Another home keeps ~/.netrc out of it.
+    const env = { GIT_ALLOW_PROTOCOL: PROTOCOLS.join(":"), ...(anonymous && { HOME: gitDir, GIT_ASKPASS: "" }) };
     const fetch = (...depth: string[]): ReturnType<typeof runGit> =>
       runGit(
-        { kind: "user", folder },
+        repo,
         ["fetch", "-q", "--no-tags", "--no-recurse-submodules", ...depth, "--", url, `${ref ?? "HEAD"}:refs/source`],
-        { env: { GIT_ALLOW_PROTOCOL: PROTOCOLS.join(":") }, accept: () => true },
+        { env, accept: () => true },
       );
     let fetched = await fetch(`--depth=${HISTORY_DEPTH}`);
     if (fetched.code !== 0 && fetched.stderr.includes("does not support shallow")) fetched = await fetch();

@@ -3,7 +3,8 @@ export type Source =
   | { kind: "folder"; path: string }
   /** `path` is the workspace: the repository's `top`, or a folder inside it. */
   | { kind: "git"; path: string; top: string }
-  | { kind: "remote"; url: string; ref?: string };
+  /** `anonymous` is fetched with none of this machine's git settings or credentials. */
+  | { kind: "remote"; url: string; ref?: string; anonymous?: true };
 
 export interface WorkspaceSettings {
   /** Globs of ignored files and folders to bring into the copy, beside the usual dependency folders. */
@@ -139,6 +140,31 @@ export interface Workspaces {
   remove(runId: string): Promise<void>;
 }
 
+/** A repository to push to, and the value of the Authorization header that goes to it alone. */
+export interface GitRemote {
+  url: string;
+  authorization: string;
+}
+
+/** Where a source is shared, the likeliest first. */
+export interface Upstream {
+  urls: string[];
+  branches: string[];
+}
+
+/** One commit for a remote. The same proposal of the same changes gives the same commit. */
+export interface Proposal {
+  remote: GitRemote;
+  /** A commit that the remote has. */
+  parent: string;
+  branch: string;
+  /** The commits that the branch may already be at. At any other, it is someone else's. */
+  replaces: readonly string[];
+  message: string;
+  at: number;
+  beforePush(commit: string): Promise<void>;
+}
+
 /**
  * Takes changes to the user. Each method throws a `conflict` ReeveError that names the files which do
  * not merge, and then has changed nothing.
@@ -159,6 +185,11 @@ export interface Delivery {
   branch(source: Source, changes: ChangeSet, branch: { name: string; message: string }): Promise<string>;
   /** Removes a branch that is still at `commit` and is not checked out. */
   deleteBranch(source: Source, name: string, commit: string): Promise<void>;
+  upstream(source: Source): Promise<Upstream>;
+  /** Commits the changes alone and pushes that one commit, which it returns. The source is not changed. */
+  push(source: Source, files: readonly FileChange[], proposal: Proposal): Promise<string>;
+  /** Removes a remote's branch if it is still at `commit`. */
+  deletePushed(remote: GitRemote, branch: string, commit: string): Promise<void>;
   /** The changes alone, as bytes for `git apply` on `head`, binary files included. */
   patch(source: Source, changes: ChangeSet): Promise<Uint8Array>;
 }

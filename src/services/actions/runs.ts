@@ -11,6 +11,7 @@ import { requireListener, requireTask, signalRun, waitForRun } from "../run-cont
 import { requireRun, showRun, viewOf } from "../run-view.ts";
 import { watchStream } from "../watch.ts";
 import { action } from "./action.ts";
+import { pullRequestInputs } from "./github.ts";
 import {
   executionInputs,
   listInputs,
@@ -179,12 +180,14 @@ export const runActions = {
   }),
 
   apply: action({
-    summary: "Bring a run's changes into your files, onto a branch or into a patch",
+    summary: "Bring a run's changes into your files, onto a branch, into a patch or a pull request",
     input: {
       id,
       all: z.boolean().optional().describe("Also the changes outside the grant"),
       output: executionInputs.output,
       branch: name.optional().describe("The new branch's name"),
+      ...pullRequestInputs,
+      draft: z.boolean().optional().describe("Open the pull request as a draft"),
       file: name.optional().describe("Where to write the patch"),
     },
     scope: "decide",

@@ -1,10 +1,13 @@
 import { z } from "zod";
 import { present, ReeveError } from "../../domain/errors.ts";
+import type { PullRequestTarget } from "../../domain/github.ts";
+import type { Output } from "../../domain/output.ts";
 import { parseInput } from "../../domain/parse.ts";
 import type { PlanView, RunView } from "../../domain/views.ts";
 import { planActions } from "../../services/actions/plans.ts";
 import { EXIT, exitOfRun } from "./exit.ts";
 import { follow } from "./follow.ts";
+import { renderPreview } from "./presenters/github.ts";
 import { renderDiff } from "./render/diff.ts";
 import { renderPlan, whatNextForPlan } from "./render/plan.ts";
 import { renderDelivery, renderOutcome, renderRun, whatNextForRun } from "./render/run.ts";
@@ -106,6 +109,30 @@ async function reviewPlan(session: Session, plan: PlanView, options: StartOption
   return EXIT.waiting;
 }
 
+const QUESTIONS: Record<Output, string> = {
+  local_sync: "Apply to your files?",
+  branch: "Commit to a new branch?",
+  patch: "Write a patch?",
+  pull_request: "Push, and open this pull request?",
+};
+
+/** Shows where a pull request would go. If none can be opened, it says why and offers the changes another way. */
+async function whereTo(
+  { reeve, terminal }: Session,
+  { id, output, source }: RunView,
+): Promise<{ output: Output } & Partial<PullRequestTarget>> {
+  if (output !== "pull_request") return { output };
+  try {
+    const preview = await reeve.github.preview({ run: id });
+    terminal.show(`${renderPreview(preview)}\n`);
+    if (!preview.denied) return { output, base: preview.base, branch: preview.branch };
+  } catch (error) {
+    if (!(error instanceof ReeveError)) throw error;
+    terminal.warn(`${error.message} \`reeve runs apply ${id}\` tries the pull request again.`);
+  }
+  return { output: source.kind === "remote" ? "patch" : "local_sync" };
+}
+
 async function reviewResult(session: Session, run: RunView): Promise<void> {
   const { reeve, terminal } = session;
   const { id } = run;
@@ -114,18 +141,17 @@ async function reviewResult(session: Session, run: RunView): Promise<void> {
 
   terminal.show(`\n${renderDiff(await reeve.runs.diff({ id }))}\n`);
   if (!run.actions.includes("apply")) return terminal.show(whatNextForRun(run));
-  const question = { local_sync: "Apply to your files?", branch: "Commit to a new branch?", patch: "Write a patch?" }[
-    run.output
-  ];
+  const target = await whereTo(session, run);
   const choices = [
     ...(run.changes.some(({ granted }) => granted) ? ["yes"] : []),
     ...(run.changes.some(({ granted }) => !granted) ? ["all, outside the grant too"] : []),
     ...(run.revisable ? ["revise"] : []),
     "not now",
   ];
-  const choice = await terminal.choose(question, choices);
+  const choice = await terminal.choose(QUESTIONS[target.output], choices);
   if (choice === undefined || choice === "not now") return terminal.show(whatNextForRun(run));
-  if (choice !== "revise") return terminal.show(renderDelivery(await reeve.runs.apply({ id, all: choice !== "yes" })));
+  if (choice !== "revise")
+    return terminal.show(renderDelivery(await reeve.runs.apply({ ...target, id, all: choice !== "yes" })));
   const comments = await terminal.ask("What should change?");
   return reviewResult(session, comments ? await follow(session, await reeve.runs.revise({ id, comments })) : run);
 }

@@ -50,12 +50,12 @@ export function Thread({ item: { id, comments, history, runs } }: { item: ItemDe
     );
     return sentence ? [{ at: event.at, node }] : [];
   });
-  const said = comments.map(({ id: key, by, at, label, text: words }) => ({
+  const said = comments.map(({ id: key, by, author, at, label, text: words }) => ({
     at,
     node: (
       <li key={key} className="card stack tight">
         <div className="row">
-          <strong className="truncate">{by}</strong>
+          <strong className="truncate">{author ? `${author} (imported)` : by}</strong>
           <Time at={at} />
           {isBelow(label.trust, "standard") && <TrustBadge trust={label.trust} />}
         </div>

@@ -13,7 +13,7 @@ import { Facts } from "../../ui/layout.tsx";
 import { Markdown } from "../../ui/Markdown.tsx";
 import { RunActions, RunBadge } from "../../ui/run-controls.tsx";
 import { Loaded } from "../../ui/states.tsx";
-import { cost } from "../../ui/values.tsx";
+import { cost, Message } from "../../ui/values.tsx";
 import { AssigneeMark, PriorityMark, StatusMark } from "../board/marks.tsx";
 import { Codes } from "../inbox/call-parts.tsx";
 import { EntryCard } from "../inbox/EntryCard.tsx";
@@ -108,7 +108,7 @@ function RunOfPlan({ id }: { id: string }): ReactNode {
         <Run run={run}>
           {run.failure && (
             <p className="note prewrap" data-tone="danger">
-              {run.failure.message}
+              <Message text={run.failure.message} />
             </p>
           )}
         </Run>

@@ -103,6 +103,8 @@ export function CallRow({ call, stopped, tag, open, onToggle }: Props): ReactNod
           {call.purpose ? PURPOSES[call.purpose] : revealHidden(oneLine(call.tool, 60))}
         </strong>
         <span className="grow truncate mono muted">{gistOf(call.args)}</span>
+        {call.outside === "asked" && <Badge tone="neutral">asked</Badge>}
+        {call.outside === "reported" && <Badge tone="warning">only reported</Badge>}
         {call.threats && <Badge tone="danger">tries to instruct</Badge>}
         {(status === "refused" || status === "waiting") && <Badge tone={tone}>{status}</Badge>}
         {call.tookMs !== undefined && call.tookMs >= 100 && (

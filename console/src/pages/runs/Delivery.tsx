@@ -1,5 +1,6 @@
-import { CircleCheck, Download, GitBranch } from "lucide-react";
+import { CircleCheck, Download, GitBranch, GitPullRequest } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { type Output, REPLAYED_NOTE } from "../../../../src/domain/output.ts";
 import { plural } from "../../../../src/domain/text.ts";
 import type { ChangedFile, RunView } from "../../../../src/domain/views.ts";
 import { useAction } from "../../api/hooks.ts";
@@ -9,6 +10,7 @@ import { FormDialog } from "../../ui/FormDialog.tsx";
 import { TextInput } from "../../ui/forms.tsx";
 import { ErrorNote } from "../../ui/states.tsx";
 import { download } from "./download.ts";
+import { PullRequestDialog } from "./PullRequestDialog.tsx";
 
 export function Delivered({ run: { delivered, changes } }: { run: RunView }): ReactNode {
   if (!delivered) return null;
@@ -23,6 +25,15 @@ export function Delivered({ run: { delivered, changes } }: { run: RunView }): Re
         {delivered.output === "local_sync" && `Applied ${plural(delivered.files.length, "file")}.`}
         {delivered.output === "branch" && `Committed ${delivered.commit.slice(0, 10)} to ${delivered.branch}.`}
         {delivered.output === "patch" && `Written to ${delivered.file}.`}
+        {delivered.output === "pull_request" && (
+          <>
+            Opened{" "}
+            <a href={delivered.url} target="_blank" rel="noreferrer">
+              {delivered.repository}#{delivered.number}
+            </a>{" "}
+            from {delivered.branch} into {delivered.base}. {delivered.replayed && REPLAYED_NOTE}
+          </>
+        )}
         {left.length > 0 && ` Left out, as outside the grant: ${left.map(({ path }) => path).join(", ")}.`}
       </span>
     </div>
@@ -61,14 +72,15 @@ interface Props {
   children: ReactNode;
 }
 
-export function Delivery({ run: { id, actions, source, failure }, files, all, children }: Props): ReactNode {
+export function Delivery({ run: { id, actions, source, failure, output }, files, all, children }: Props): ReactNode {
   const { can } = useSession();
   const [branching, setBranching] = useState(false);
+  const [proposing, setProposing] = useState(false);
   const apply = useAction("runs.apply", { inline: true });
   const patch = useAction("runs.patch");
   const mayApply = can("decide") && actions.includes("apply");
   // The work of a run that failed can be taken, but that is not the step to urge.
-  const urged = failure ? undefined : "primary";
+  const urged = (one: Output): "primary" | undefined => (!failure && one === output ? "primary" : undefined);
   const isDisabled = !files.some(({ granted }) => all || granted);
   const save = ({ name, mediaType, base64 }: NonNullable<typeof patch.data>): void =>
     download(
@@ -83,6 +95,7 @@ export function Delivery({ run: { id, actions, source, failure }, files, all, ch
         {children}
         <Button
           icon={Download}
+          variant={mayApply ? urged("patch") : undefined}
           isDisabled={isDisabled}
           isPending={patch.isPending}
           onPress={() => patch.mutate({ id, all }, { onSuccess: save })}
@@ -91,17 +104,22 @@ export function Delivery({ run: { id, actions, source, failure }, files, all, ch
         </Button>
         {mayApply && source.kind !== "folder" && (
           <Button
-            icon={GitBranch}
-            variant={source.kind === "remote" ? urged : undefined}
+            icon={GitPullRequest}
+            variant={urged("pull_request")}
             isDisabled={isDisabled}
-            onPress={() => setBranching(true)}
+            onPress={() => setProposing(true)}
           >
+            Open a pull request
+          </Button>
+        )}
+        {mayApply && source.kind === "git" && (
+          <Button icon={GitBranch} variant={urged("branch")} isDisabled={isDisabled} onPress={() => setBranching(true)}>
             Commit to a branch
           </Button>
         )}
         {mayApply && source.kind !== "remote" && (
           <Button
-            variant={urged}
+            variant={urged("local_sync")}
             isDisabled={isDisabled}
             isPending={apply.isPending}
             onPress={() => apply.mutate({ id, all, output: "local_sync" })}
@@ -111,6 +129,7 @@ export function Delivery({ run: { id, actions, source, failure }, files, all, ch
         )}
       </div>
       {mayApply && apply.error && <ErrorNote error={apply.error} />}
+      {proposing && <PullRequestDialog id={id} all={all} onClose={() => setProposing(false)} />}
       {branching && <BranchDialog id={id} all={all} onClose={() => setBranching(false)} />}
     </>
   );

@@ -27,7 +27,7 @@ const OUTCOMES: Record<ReceiptCall["outcome"], [string, Tone]> = {
 
 const CALL_COLUMNS: Column<ReceiptCall>[] = [
   { title: "Call", kind: "main", cell: ({ tool, args }) => <span className="mono">{`${tool} ${gistOf(args)}`}</span> },
-  { title: "By", kind: "extra", cell: ({ by }) => by },
+  { title: "By", kind: "extra", cell: ({ by, outside }) => (outside ? `${by}, ${outside}` : by) },
   { title: "Rule", kind: "extra", cell: ({ verdicts }) => <span className="muted">{verdicts.at(-1)?.rule}</span> },
   { title: "Outcome", cell: ({ outcome }) => <Badge tone={OUTCOMES[outcome][1]}>{OUTCOMES[outcome][0]}</Badge> },
 ];
@@ -64,6 +64,7 @@ function decisionInWords(
 function resultInWords({ result, run }: Receipt): string {
   if (!result) return run.mode === "direct" ? "Made in place" : "Not applied";
   if (result.output === "local_sync") return "Applied to the files";
+  if (result.output === "pull_request") return `Commit ${result.commit} in ${result.url}`;
   return result.output === "branch" ? `Commit ${result.commit} on ${result.branch}` : `Written to ${result.file}`;
 }
 

@@ -1,10 +1,11 @@
 import { LifeBuoy } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Failure } from "../../../../src/domain/events.ts";
-import { excerpt, revealHidden } from "../../../../src/domain/text.ts";
+import { excerpt } from "../../../../src/domain/text.ts";
 import type { RunView } from "../../../../src/domain/views.ts";
 import { TaskMark } from "../../graph/TaskGraph.tsx";
 import { RunActions } from "../../ui/run-controls.tsx";
+import { Message } from "../../ui/values.tsx";
 import { hasStopped, SkipTask } from "./RunTasks.tsx";
 
 const MAX_TASKS_SHOWN = 6;
@@ -33,12 +34,18 @@ export function Recovery({ run, failure }: { run: RunView; failure: Failure }): 
         <LifeBuoy size={15} className="mark" aria-hidden />
         {CAUSES[failure.kind]}
       </h2>
-      {(failure.kind !== "task" || stopped.length === 0) && <p className="prewrap">{revealHidden(failure.message)}</p>}
+      {(failure.kind !== "task" || stopped.length === 0) && (
+        <p className="prewrap">
+          <Message text={failure.message} />
+        </p>
+      )}
       {stopped.slice(0, MAX_TASKS_SHOWN).map((task) => (
         <div key={task.id} className="row">
           <TaskMark status={task.status} />
           <strong>{task.id}</strong>
-          <span className="grow prewrap">{revealHidden(excerpt(task.reason ?? task.status, MAX_REASON_CHARS))}</span>
+          <span className="grow prewrap">
+            <Message text={excerpt(task.reason ?? task.status, MAX_REASON_CHARS)} />
+          </span>
           {task.status !== "blocked" && <SkipTask run={run} task={task} />}
         </div>
       ))}

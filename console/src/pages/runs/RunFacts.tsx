@@ -77,7 +77,7 @@ function Phases({ run: { phases, status } }: { run: RunView }): ReactNode {
 }
 
 export function RunFacts({ run, story }: { run: RunView; story: Story }): ReactNode {
-  const { workItemId, planId, approval, runType, status } = run;
+  const { workItemId, planId, approval, runType, status, delivered } = run;
   const hasPlan = planId !== undefined && (runType === "execute" || status === "completed");
   return (
     <aside className="stack loose" aria-label="About this run">
@@ -98,7 +98,19 @@ export function RunFacts({ run, story }: { run: RunView; story: Story }): ReactN
               "Plan",
               hasPlan && <Link href={links.plan(planId)}>{approval ? `Version ${approval.version}` : "Open"}</Link>,
             ],
-            ["Approved", approval && `by ${approval.approvers?.join(" and ") ?? approval.by}`],
+            [
+              "Approved",
+              approval &&
+                `by ${approval.approvers?.join(" and ") ?? approval.by}${approval.standing ? ", as a standing approval" : ""}`,
+            ],
+            [
+              "Pull request",
+              delivered?.output === "pull_request" && (
+                <a href={delivered.url} target="_blank" rel="noreferrer">
+                  #{delivered.number}
+                </a>
+              ),
+            ],
             [
               "Started",
               <span key="started">

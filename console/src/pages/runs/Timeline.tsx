@@ -2,8 +2,9 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { Bot } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import type { Phase } from "../../../../src/domain/events.ts";
-import { excerpt, revealHidden } from "../../../../src/domain/text.ts";
+import { excerpt } from "../../../../src/domain/text.ts";
 import { Markdown } from "../../ui/Markdown.tsx";
+import { Message } from "../../ui/values.tsx";
 import { CallRow } from "./CallRow.tsx";
 import type { Row } from "./story.ts";
 
@@ -79,7 +80,9 @@ export function Timeline({ rows, working, tagged }: Props): ReactNode {
     if (row.kind === "note")
       return (
         <div className="row timeline-note" data-tone={row.tone ?? "neutral"}>
-          <span className="grow prewrap">{revealHidden(excerpt(row.text, MAX_NOTE_CHARS))}</span>
+          <span className="grow prewrap">
+            <Message text={excerpt(row.text, MAX_NOTE_CHARS)} />
+          </span>
           {tag}
         </div>
       );

@@ -54,6 +54,7 @@ export function noteOf(event: RunEvent): Note | undefined {
         "warning",
       ];
     case "output:apply":
+      if (event.content.output === "pull_request") return [`${event.by} opened ${event.content.url}`, "success"];
       return [`${event.by} applied the changes.`, "success"];
     case "output:undo":
       return [`${event.by} took the changes back.`];

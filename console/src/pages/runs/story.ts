@@ -18,6 +18,7 @@ export interface Call {
   tool: string;
   args: Json;
   purpose?: ScriptPurpose;
+  outside?: "asked" | "reported";
   status: "proposed" | "running" | "waiting" | "ok" | "failed" | "refused";
   verdicts: Verdict[];
   startedAt?: number;
@@ -67,7 +68,7 @@ function propose(
   id: string,
   at: number,
   task: string | undefined,
-  given: Pick<Call, "tool" | "args" | "purpose">,
+  given: Pick<Call, "tool" | "args" | "purpose" | "outside">,
 ): void {
   const call: Call = { ...given, status: "proposed", verdicts: [] };
   story.calls.set(id, call);
@@ -85,6 +86,7 @@ function takeReply(story: Story, event: EventOf<"model:reply">, at: number): voi
       propose(story, `c${story.calls.size + 1}`, at, story.threads.get(event.thread)?.task, {
         tool: part.name,
         args: argumentsOf(part.input),
+        outside: part.outside?.how,
       });
   }
   const spent = story.sinceFreshBudget;

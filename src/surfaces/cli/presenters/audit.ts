@@ -41,6 +41,7 @@ function renderReport({ ok, streams, records, faults, unsigned, pruned }: AuditR
 function renderResult({ result }: Receipt): string {
   if (!result) return "not applied";
   if (result.output === "local_sync") return `applied to ${plural(result.edits.length, "file")}`;
+  if (result.output === "pull_request") return `commit ${result.commit} in ${result.url}`;
   return result.output === "branch" ? `commit ${result.commit} on ${result.branch}` : `patch ${result.file}`;
 }
 
@@ -117,6 +118,6 @@ export const receiptPresenters: Presenters<typeof receiptActions> = {
   },
 };
 
-export const verifyPresenters: Presenters<typeof verifyActions> = {
+export const verifyPresenters = {
   verify: printed(renderVerdict, ({ status }) => EXIT_OF_VERDICT[status]),
-};
+} satisfies Presenters<typeof verifyActions>;

@@ -1,4 +1,5 @@
 import { isWorking } from "../../../domain/execution-control.ts";
+import { REPLAYED_NOTE } from "../../../domain/output.ts";
 import { oneLine, plural } from "../../../domain/text.ts";
 import type { RunView, TaskView } from "../../../domain/views.ts";
 import { colour, indent, safe } from "../terminal.ts";
@@ -73,6 +74,11 @@ export function renderDelivery({ id, delivered, changes }: RunView): string {
   const undo = colour.dim(`Undo: reeve runs undo ${id}`);
   if (delivered.output === "branch")
     return `${colour.green("Committed")} ${delivered.commit.slice(0, 10)} to ${safe(delivered.branch)}. ${undo}`;
+  if (delivered.output === "pull_request") {
+    const { url, branch, base, replayed } = delivered;
+    const opened = `${colour.green("Opened")} ${safe(`${url} from ${branch} into ${base}`)}. ${undo}`;
+    return replayed ? `${opened}\n${colour.yellow(REPLAYED_NOTE)}` : opened;
+  }
   const left = changes?.filter(({ path, granted }) => !granted && !delivered.files.includes(path)) ?? [];
   const note =
     left.length > 0 ? ` Left out, as outside the grant: ${safe(left.map(({ path }) => path).join(", "))}.` : "";

@@ -4,7 +4,7 @@ import type { Services } from "./context.ts";
 import type { ReeveOptions } from "./instance.ts";
 
 const POLL_MS = 1000;
-const LAST_DELIVERIES_MS = 3000;
+const LAST_DELIVERIES_MS = 2300;
 
 /** An instance that serves no timers still sends what it announces, and any instance does so before it closes. */
 function sendWebhooks(services: Services, poll: boolean): () => Promise<void> {

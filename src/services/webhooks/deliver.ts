@@ -22,6 +22,8 @@ const KEEP_DAYS = 14;
 const PRUNE_KEY = "prune_";
 const MAX_ANSWER_CHARS = 200;
 const GONE = 410;
+/** Less than a closing process gives a timer's handler, so that the outcome can still be recorded. */
+const CLOSING_GRACE_MS = 700;
 
 export interface Outcome extends Partial<Pick<HttpAnswer, "status" | "retryAfterMs">> {
   error?: string;
@@ -149,6 +151,20 @@ function switchOff({ committer, clock }: Services, id: string): Promise<void> {
   );
 }
 
+/** Cutting off a request that is about to be answered would only have it sent twice. */
+async function withGrace<T>(closing: AbortSignal, work: (cutOff: AbortSignal) => Promise<T>): Promise<T> {
+  const cutOff = new AbortController();
+  const countDown = (): void => void setTimeout(() => cutOff.abort(), CLOSING_GRACE_MS).unref();
+  // A signal of its own, since one signal warns when it has more than ten listeners.
+  const own = AbortSignal.any([closing]);
+  own.addEventListener("abort", countDown);
+  try {
+    return await work(cutOff.signal);
+  } finally {
+    own.removeEventListener("abort", countDown);
+  }
+}
+
 /** Handles a timer, which is a delivery's or one for pruning. */
 export async function deliverWebhook(services: Services, { key }: Timer, signal: AbortSignal): Promise<void> {
   const { store, committer, clock, report } = services;
@@ -170,7 +186,7 @@ export async function deliverWebhook(services: Services, { key }: Timer, signal:
     return skip("It no longer waits for anyone.");
 
   signal.throwIfAborted();
-  const outcome = await attempt(services, { webhook, delivery, sender }, signal);
+  const outcome = await withGrace(signal, (cutOff) => attempt(services, { webhook, delivery, sender }, cutOff));
   if (outcome.status === GONE) await switchOff(services, webhook.id);
   const after = await update(services, key, (it, now) =>
     afterAttempt(it, outcome, { now, retryAt: nextTry(it, outcome, now) }),

@@ -1,38 +1,46 @@
 // Bundles the source with its pure-JavaScript libraries: reading a few files is what makes the CLI start quickly.
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { build } from "esbuild";
+import { build } from "rolldown";
+import { loadedLater, standIns } from "./stand-ins.mjs";
 
-rmSync("dist/chunks", { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: ["src/index.ts", "src/bin.ts", "src/testing.ts"],
-  outdir: "dist",
-  chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
-  // Keeps what the source imports on first use out of start-up.
-  splitting: true,
-  format: "esm",
+const forNode = {
   platform: "node",
-  target: "node20.19",
-  // These find files of their own at run time.
-  external: [
-    "@cedar-policy/cedar-wasm",
-    "@huggingface/transformers",
-    "@vscode/ripgrep",
-    "graphile-worker",
-    "pg",
-    "undici",
-  ],
-  mainFields: ["module", "main"],
-  // Bundled CommonJS libraries require Node's own modules.
-  banner: {
-    js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
-  },
-  metafile: true,
-  logLevel: "warning",
-});
+  transform: { target: "node20.19" },
+  resolve: { mainFields: ["module", "main"] },
+  checks: { ineffectiveDynamicImport: false, pluginTimings: false },
+  // Anything else, such as an import that cannot be found, would otherwise fail only when a user reaches it.
+  onLog: (_level, log, handle) => handle("error", log),
+};
+// Names and lines are kept, so a stack trace can be read. One character past ASCII would double a file in memory.
+const readable = { comments: false, charset: "ascii" };
+
+/** What always loads together is one file: a module and all that it imports. The higher priority takes what is shared. */
+const groups = [
+  { name: "home", test: /src[\\/]adapters[\\/]settings[\\/]home\.ts$/, priority: 3 },
+  { name: "catalogue", test: /src[\\/](services[\\/]catalogue|domain[\\/]queue)\.ts$/, priority: 2 },
+  { name: "wiring", test: /src[\\/]wiring\.ts$/, priority: 1 },
+];
+
+// Late, so that a build that fails leaves the last one whole.
+const clearOld = { name: "clear-old", generateBundle: () => rmSync("dist/chunks", { recursive: true, force: true }) };
+
+const bundles = [
+  await build({
+    ...forNode,
+    input: ["src/index.ts", "src/bin.ts", "src/testing.ts"],
+    // The packages find files of their own at run time. pg loads pg-native only when asked to.
+    external: [/^@cedar-policy\//, "@huggingface/transformers", "@vscode/ripgrep", "pg-native", ...loadedLater],
+    makeAbsoluteExternalsRelative: false,
+    plugins: [standIns, clearOld],
+    preserveEntrySignatures: "allow-extension",
+    output: { ...readable, dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", codeSplitting: { groups } },
+  }),
+  await build({ ...forNode, input: "unbash", output: { ...readable, file: "dist/chunks/unbash.cjs", format: "cjs" } }),
+];
 chmodSync("dist/bin.js", 0o755);
 
-const folders = Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
+const modules = bundles.flatMap(({ output }) => output.flatMap(({ moduleIds = [] }) => moduleIds));
+const folders = modules.flatMap((path) => /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(path) ?? []);
 const notices = [...new Set(folders)].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));

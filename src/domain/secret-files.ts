@@ -18,10 +18,15 @@ export const SECRET_FILE_NAMES = [
   "*.pfx",
 ] as const;
 
-const hasSecretName = picomatch(
-  SECRET_FILE_NAMES.map((name) => `**/${name}`),
-  { dot: true, nocase: true, ignore: ["**/*.{example,sample,template,dist}", "**/{node_modules,site-packages}/**"] },
-);
+let secretNames: ((path: string) => boolean) | undefined;
+
+function hasSecretName(path: string): boolean {
+  secretNames ??= picomatch(
+    SECRET_FILE_NAMES.map((name) => `**/${name}`),
+    { dot: true, nocase: true, ignore: ["**/*.{example,sample,template,dist}", "**/{node_modules,site-packages}/**"] },
+  );
+  return secretNames(path);
+}
 
 /** `visible` holds the globs that the project has declared harmless. Paths are relative to the workspace. */
 export function secretFileMatcher(visible: readonly string[]): (path: string) => boolean {

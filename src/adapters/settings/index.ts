@@ -1,7 +1,6 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import { basename, join, resolve } from "node:path";
-import envPaths from "env-paths";
+import { basename, join } from "node:path";
 import { DEFAULT_BUDGET, tightened, withLimits } from "../../domain/budget.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import { fingerprint, isJsonObject, sha256 } from "../../domain/json.ts";
@@ -19,12 +18,9 @@ import { configPath, type ProjectFiles, readProjectFiles } from "./project-files
 import { readServerFile, type ServerFile, serversOf } from "./servers.ts";
 
 export { userFiles } from "./documents.ts";
+export { resolveHome } from "./home.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
-
-export function resolveHome(env: Environment): string {
-  return resolve(env.REEVE_HOME || envPaths("reeve", { suffix: "" }).data);
-}
 
 export async function loadUserConfig(home: string): Promise<UserConfig> {
   return (await readConfig(join(home, "config.yaml"), userConfigSchema)) ?? {};

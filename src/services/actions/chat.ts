@@ -1,10 +1,6 @@
 import { z } from "zod";
 import { CONVERSATION_KINDS, MAX_GROUP_SIZE, MAX_MESSAGE_CHARS } from "../../domain/chat.ts";
-import { routeMessage } from "../../knowledge/chat/router.ts";
 import { changeRoster, listConversations, openConversation } from "../chat/conversations.ts";
-import { decideApproval } from "../chat/govern.ts";
-import { listMessages, watchConversation } from "../chat/messages.ts";
-import { sendMessage } from "../chat/send.ts";
 import { action } from "./action.ts";
 import { limit, name } from "./inputs.ts";
 
@@ -39,7 +35,7 @@ export const chatActions = {
     },
     scope: "work",
     positional: ["text"],
-    handle: sendMessage,
+    handle: async (context, input) => (await import("../chat/send.ts")).sendMessage(context, input),
   }),
 
   decide: action({
@@ -48,7 +44,8 @@ export const chatActions = {
     scope: "decide",
     secret: true,
     positional: ["id", "decision"],
-    handle: (context, input) => decideApproval(context, input.id, input.decision),
+    handle: async (context, input) =>
+      (await import("../chat/govern.ts")).decideApproval(context, input.id, input.decision),
   }),
 
   open: action({
@@ -83,7 +80,7 @@ export const chatActions = {
     },
     scope: "read",
     positional: ["id"],
-    handle: listMessages,
+    handle: async (context, input) => (await import("../chat/messages.ts")).listMessages(context, input),
   }),
 
   watch: action({
@@ -91,7 +88,8 @@ export const chatActions = {
     input: { id, after: seq.default(0).describe("Only what follows this sequence number") },
     scope: "read",
     positional: ["id"],
-    handle: (context, input) => watchConversation(context, input.id, input.after),
+    handle: async (context, input) =>
+      (await import("../chat/messages.ts")).watchConversation(context, input.id, input.after),
   }),
 
   join: action({
@@ -115,6 +113,6 @@ export const chatActions = {
     input: { text },
     scope: "read",
     positional: ["text"],
-    handle: async (_, input) => routeMessage(input.text),
+    handle: async (_, input) => (await import("../../knowledge/chat/router.ts")).routeMessage(input.text),
   }),
 };

@@ -19,10 +19,15 @@ import { builtinTools } from "./adapters/tools/index.ts";
 import { createWebhookSender } from "./adapters/webhooks/index.ts";
 import { createDelivery, createWorkspaces } from "./adapters/workspace/index.ts";
 import { messageOf, ReeveError } from "./domain/errors.ts";
+import { parseInput } from "./domain/parse.ts";
 import { PROVIDERS } from "./domain/ports/setup.ts";
+import type { SigningKey } from "./domain/ports/signing.ts";
+import type { Verdict } from "./domain/receipt.ts";
 import { SCOPES, type Surface } from "./domain/request.ts";
 import type { UserConfig } from "./domain/settings.ts";
+import { findKey } from "./engine/signed-heads.ts";
 import { createRedactor } from "./policy/redact.ts";
+import { verifyActions } from "./services/actions/audit.ts";
 import { assemble } from "./services/assemble.ts";
 import { blobsIn } from "./services/blobs.ts";
 import { clientFor } from "./services/catalogue.ts";
@@ -136,7 +141,7 @@ export async function startInstance(
 ): Promise<Instance> {
   try {
     const services = assemble(ports, options);
-    const stopObservers = startObservers(services);
+    const stopObservers = startObservers(services, options);
     const stopTimers = options.takeUpRuns === false ? undefined : serveTimers(services);
     const close = async (): Promise<void> => {
       await stopTimers?.();
@@ -153,6 +158,31 @@ export async function startInstance(
 
 export async function openInstance(options: ReeveOptions = {}): Promise<Instance> {
   return startInstance(await openPorts(options), options);
+}
+
+async function sharedKey(): Promise<SigningKey | undefined> {
+  try {
+    const ports = await openPorts({});
+    return await findKey(ports).finally(ports.close);
+  } catch (cause) {
+    // Not `failed`, whose exit code would say that the file was altered.
+    const problem = "The signature is genuine, but the key to compare it with is in the database";
+    throw new ReeveError("invalid", `${problem}. Name the signer with --key, or mend this: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}
+
+/** `reeve verify`. It makes no home, and opens a database only for a key that several machines share. */
+export async function verifyHere(input: unknown): Promise<Verdict> {
+  const { file, key } = parseInput(verifyActions.verify.input, input, "The command");
+  const { verifyOffline, vouchedFor } = await import("./services/receipt-verify.ts");
+  const { env } = process;
+  const home = resolveHome(env);
+  const user = await loadUserConfig(home);
+  const signer = createSigner({ home, env, user, workingFolder: resolve("."), addSecret: createRedactor(env, []).add });
+  const verdict = await vouchedFor(await verifyOffline({ signer, user }, file, key), async () => signer.loadKey());
+  return env.REEVE_DATABASE_URL && signer.hasSecret ? vouchedFor(verdict, sharedKey) : verdict;
 }
 
 /** The instance as the person at this machine calls it. */

@@ -120,7 +120,11 @@ test("on the command line, redirected output verifies, and the exit code is the 
   expect((await elsewhere.run("verify", file)).code).toBe(3);
   expect((await elsewhere.run("verify", file, "--key", fingerprint)).code).toBe(0);
   expect((await elsewhere.run("verify", "none.json")).code).toBe(2);
-  expect(existsSync(join(elsewhere.home, "signing-key.pem"))).toBe(false);
+  expect(["signing-key.pem", "reeve.db"].filter((name) => existsSync(join(elsewhere.home, name)))).toEqual([]);
+  // A database that cannot be used matters only when the key may be in it.
+  const cutOff = openCli({}, { REEVE_DATABASE_URL: "not-a-url", REEVE_SECRET: "5e".repeat(32) });
+  expect((await cutOff.run("verify", file, "--key", fingerprint)).code).toBe(0);
+  expect(await cutOff.run("verify", file)).toMatchObject({ code: 2, stderr: expect.stringContaining("--key") });
   writeFileSync(file, here.read("kept.json").replace('"completed"', '"failed"'));
   expect(await here.run("verify", file)).toMatchObject({ code: 1, stdout: expect.stringContaining("run.status") });
 

@@ -8,7 +8,6 @@ import { EXIT, EXIT_OF_ERROR } from "./exit.ts";
 import { addInputs } from "./flags.ts";
 import { mainJob, mainJobInputs, startHere } from "./main-job.ts";
 import { mcpInputs, serveMcp } from "./mcp.ts";
-import { present } from "./present.ts";
 import { serve, serveInputs } from "./serve.ts";
 import { type Host, withSession } from "./session.ts";
 import { colour, openTerminal, safe } from "./terminal.ts";
@@ -44,7 +43,8 @@ const GROUPS: Record<string, string> = {
 
 type Handler = (input: Record<string, unknown>) => Promise<number>;
 
-function buildProgram(host: Host, finish: (code: number) => void): Command {
+/** Only the groups that `args` name get their verbs: adding them all takes a tenth of a short command's time. */
+function buildProgram(host: Host, args: readonly string[], finish: (code: number) => void): Command {
   const program = new Command("reeve")
     .description("Plans without writing, asks, works in a copy, checks, and applies what you approve.")
     .version(manifest.version)
@@ -70,8 +70,8 @@ function buildProgram(host: Host, finish: (code: number) => void): Command {
     verb: string,
     { summary, input, positional }: Action,
   ): void =>
-    add(parent.command(name).description(summary), input.shape, positional, (given) =>
-      withSession(host, {}, (session) => present(session, group, verb, given)),
+    add(parent.command(name).description(summary), input.shape, positional, async (given) =>
+      (await import("./present.ts")).present(host, group, verb, given),
     );
 
   const run = program.command("run").description("Plan, ask, execute, show the diff, ask, apply");
@@ -88,6 +88,7 @@ function buildProgram(host: Host, finish: (code: number) => void): Command {
             .description(summary)
             .addOption(new Option("--json").hideHelp())
             .enablePositionalOptions();
+    if (parent !== program && !args.includes(group)) continue;
     for (const [verb, declared] of Object.entries(verbs)) addAction(parent, verb, group, verb, declared);
   }
 
@@ -149,7 +150,8 @@ export async function runCli(args: readonly string[], openers: Omit<Host, "termi
 
   let code: number = EXIT.done;
   try {
-    await buildProgram({ ...openers, terminal }, (result) => (code = result)).parseAsync([...args], { from: "user" });
+    const program = buildProgram({ ...openers, terminal }, args, (result) => (code = result));
+    await program.parseAsync([...args], { from: "user" });
     return code;
   } catch (thrown) {
     if (thrown instanceof CommanderError && thrown.exitCode === 0) return EXIT.done;

@@ -41,7 +41,7 @@ import {
 } from "./render/lists.ts";
 import { renderPlan, whatNextForPlan } from "./render/plan.ts";
 import { renderDelivery, renderRun } from "./render/run.ts";
-import type { Session } from "./session.ts";
+import { type Host, withSession } from "./session.ts";
 import { safe } from "./terminal.ts";
 
 /** A command that sets a run going stays with it until it ends or needs a person. */
@@ -176,7 +176,10 @@ const PRESENTERS: { [Group in keyof Catalogue]: Presenters<Catalogue[Group]> } =
   },
 };
 
-export function present(session: Session, group: string, verb: string, input: Input): Promise<number> {
+export function present(host: Host, group: string, verb: string, input: Input): Promise<number> {
+  if (group === "system" && verb === "verify") return verifyPresenters.verify(host, () => host.verify(input), input);
   const presenter: Presenter<unknown> = Reflect.get(Reflect.get(PRESENTERS, group), verb);
-  return presenter(session, () => Reflect.get(Reflect.get(session.reeve, group), verb)(input), input);
+  return withSession(host, {}, (session) =>
+    presenter(session, () => Reflect.get(Reflect.get(session.reeve, group), verb)(input), input),
+  );
 }

@@ -1,3 +1,4 @@
+import type { Verdict } from "../../domain/receipt.ts";
 import type { OpenInstance, OpenReeve, Reeve } from "../../services/instance.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -10,6 +11,8 @@ export interface Session {
 export interface Host {
   open: OpenReeve;
   openInstance: OpenInstance;
+  /** Checks a receipt on this machine, with no instance or server. */
+  verify(input: unknown): Promise<Verdict>;
   /** Where the built console is. */
   consoleFolder: string;
   terminal: Terminal;

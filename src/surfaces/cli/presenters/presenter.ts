@@ -14,7 +14,7 @@ export type Presenters<Actions extends Record<string, Action>> = {
 export function printed<Result>(
   render: (result: Result) => string,
   exit?: (result: Result) => number,
-): Presenter<Result> {
+): (session: Pick<Session, "terminal">, call: () => Promise<Result>, input: Input) => Promise<number> {
   return async ({ terminal }, call) => {
     const result = await call();
     terminal.result(result, () => render(result));

@@ -201,3 +201,15 @@ test("an export verifies offline, and any change to it is found", async () => {
   expect(await check(lines.map((line) => line.replace('"seq":1,', '"seq":9,"seq":1,')))).toBe("line 3, seq");
   for (const index of lines.keys()) expect(await check(lines.toSpliced(index, 1))).not.toBe("sound");
 });
+
+test("the export of a damaged log says so, and a line nested too deep is only a bad line", async () => {
+  const { reeve, workspace, id, database } = await withOneRun();
+  const file = join(workspace, "log.jsonl");
+  database.exec(`delete from events where stream = '${id}'; delete from streams where id = '${id}'`);
+  expect(await reeve.audit.export({ file })).toMatchObject({ ok: false, faults: [{ stream: id, kind: "missing" }] });
+  expect((await reeve.system.verify({ file })).problems).toMatchObject([{ field: "the log, when exported" }]);
+
+  const deep = `{"kind":"record","seq":${"[".repeat(100_000)}${"]".repeat(100_000)}}`;
+  writeFileSync(file, readFileSync(file, "utf8").replace("\n", `\n${deep}\n`));
+  expect((await reeve.system.verify({ file })).problems[0]?.field).toBe("line 2");
+});

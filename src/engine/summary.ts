@@ -5,7 +5,8 @@ import type { RunSummary } from "../domain/views.ts";
 
 const MAX_LISTED_CHARS = 2000;
 
-function changesOf({ delivered, changes, touchedWorkspace, request }: RunState): ControlFacts["changes"] {
+function changesOf({ delivered, changes, touchedWorkspace, request, pruned }: RunState): ControlFacts["changes"] {
+  if (pruned) return "none";
   if (delivered) return "applied";
   const any = changes ? changes.files.length > 0 : touchedWorkspace;
   if (!any) return "none";
@@ -38,6 +39,7 @@ export function summarize(run: RunState, status: RunStatus = statusOf(run)): Run
     workItemId,
     planId,
     usage: { ...run.usage },
+    ...(run.pruned && { pruned: true }),
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
   };

@@ -17,7 +17,7 @@ export interface ReeveOptions {
   env?: Readonly<Record<string, string | undefined>>;
   /** Whether to take up queued and interrupted runs without being asked. The default is true. */
   takeUpRuns?: boolean;
-  /** How many queued runs to drive at once: 8 in all, by default, and any number of those for one project. */
+  /** How many queued runs to drive at once: 8 in all, by default, shared fairly among the projects that have some waiting. */
   worker?: Partial<WorkerLimits>;
   /** In place of REEVE_DISPATCH. */
   dispatch?: "inline" | "queue";

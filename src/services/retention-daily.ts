@@ -6,12 +6,14 @@ import { prune } from "./retention.ts";
 
 /** One pass, and the timer for the next. A pass that closing cut short is left due, for any process to finish. */
 export async function pruneDaily(services: Services, timer: Timer, signal: AbortSignal): Promise<void> {
-  const { user, clock, committer, localPrincipal, report } = services;
+  const { user, clock, store, localPrincipal, report } = services;
   const days = present(user.retention?.days, "retention.days");
   const context: Context = { ...services, principal: { ...localPrincipal, id: "reeve:retention" }, surface: "library" };
   const next = { ...timer, at: clock.now() + DAY_MS };
-  for (const { id, reason } of (await prune(context, { days, signal })).skipped)
+  // Pruning makes a signing key, and a new store must stay empty for a restore.
+  const isUsed = (await store.read.operations.backup.usedTable()) !== undefined;
+  for (const { id, reason } of isUsed ? (await prune(context, { days, signal })).skipped : [])
     report(new ReeveError("conflict", `Run ${id} was not pruned. ${reason}`));
   signal.throwIfAborted();
-  await committer.commit((tx) => tx.timers.set(next), { flush: false });
+  await store.transaction((tx) => tx.timers.set(next), { flush: false });
 }

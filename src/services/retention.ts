@@ -93,7 +93,7 @@ async function giveUp(context: Context, id: string, { hash, blobs: examined, con
     const atRest = (await tx.claimRun(id, engine.lease(), clock.now())) && !(await tx.run(id))?.runnable;
     if (!atRest || (await tx.head(id))?.hash !== hash) throw new ReeveError("conflict", "It is in use.");
     await appendTo(tx, id, run.request, stamped);
-    await tx.updateRun(summarize(run));
+    await tx.updateRun(summarize({ ...run, pruned: true }));
     await tx.operations.retention.notePruned({ id, orgId: run.request.orgId }, blobs);
     await tx.releaseRun(id, false);
   };

@@ -40,7 +40,14 @@ test.each(KINDS)("on %s, a pruned run still verifies, shows, and says what it ca
   const exported = backupFile();
   await reeve.audit.export({ file: exported });
   for (const file of [exported, receipt]) expect((await reeve.system.verify({ file })).status).toBe("sound");
-  expect(await reeve.runs.show({ id })).toMatchObject({ status: "completed", tasks, changes, revisable: false });
+  expect(await reeve.runs.show({ id })).toMatchObject({
+    status: "completed",
+    tasks,
+    changes,
+    revisable: false,
+    actions: [],
+  });
+  expect(await reeve.runs.list()).toMatchObject([{ id, pruned: true, actions: [] }]);
   expect(JSON.stringify(await reeve.runs.events({ id }))).toContain("[pruned: 7200 characters]");
   expect((await reeve.audit.list({ run: id }))[0]).toMatchObject({ type: "run:prune" });
   for (const verb of ["diff", "apply", "patch", "receipt"] as const)
@@ -105,6 +112,29 @@ test("a server prunes by itself only when retention.days is set, and only what i
   await until(async () => !(await storedText(place)).includes("answer is here"));
   expect((await reeve.runs.show({ id: old.id })).answer).toMatch(/^\[pruned/);
   expect((await reeve.runs.show({ id: recent.id })).answer).toContain("recent is here");
+});
+
+test.each(KINDS)("on %s, machines share one pass a day, whose timer moves with a backup", async (kind) => {
+  const config = { retention: { days: 30 } };
+  const nextPass = async (place: Place) =>
+    (await inStore<{ at: unknown }>(place, "select at from timers")).map(({ at }) => Number(at));
+  const passed = (place: Place) => until(async () => (await nextPass(place))[0] > Date.now() + 80_000_000);
+  const place = await emptyStore(kind);
+  const { reeve } = await openReeve({ ...place, config });
+  await passed(place);
+  const planned = await nextPass(place);
+  await (await openReeve(place)).reeve.close();
+  expect(await nextPass(place)).toEqual(planned);
+
+  const file = backupFile();
+  await reeve.close();
+  await inStore(place, "update timers set at = 5");
+  await (await openReeve({ ...place, takeUpRuns: false })).reeve.system.backup({ file });
+  const target = await emptyStore(KINDS.find((other) => other !== kind) ?? kind);
+  const restored = await openReeve({ ...target, config });
+  await passed(target);
+  await restored.reeve.system.restore({ file });
+  await passed(target);
 });
 
 test("the command line prunes, and then shows the run", async () => {

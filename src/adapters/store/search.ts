@@ -4,7 +4,7 @@ import type { SearchDocument, SearchStore, Shelf, ShelvedDocument } from "../../
 import { MAX_EXAMPLES, MAX_SEARCHED_CHARS, weighTerms } from "../../domain/terms.ts";
 import { required } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
-import { prepared } from "./prepared.ts";
+import { prepared, preparedWrite } from "./prepared.ts";
 
 interface DocumentRow {
   collection: string;
@@ -85,7 +85,7 @@ const selectTotals = prepared((db, { collection, orgId }: Shelf) =>
     .where("org_id", "=", orgId),
 );
 
-const addToTotals = prepared(
+const addToTotals = preparedWrite(
   (db, { collection, orgId, documents, length }: Shelf & Record<"documents" | "length", number>) =>
     db
       .insertInto("search_shelves")

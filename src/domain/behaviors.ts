@@ -67,6 +67,8 @@ export interface BehaviorContent {
   examples: string[];
   conditions: Conditions;
   rules: BehaviorRule[];
+  /** The text files that came with a skill, by their paths from its folder. */
+  files?: Record<string, string>;
 }
 
 /** Its content never changes. Only the decision on it and the comments are added later. */
@@ -125,6 +127,8 @@ export interface SuppliedBehavior {
   description: string;
   instruction: string;
   rules: BehaviorRule[];
+  /** The paths of its files. */
+  files?: string[];
   score: number;
   roles?: Role[];
   /** The chance that it had of being held out of this run. */

@@ -8,10 +8,12 @@ import type { Context } from "../context.ts";
 import { addTo, approve, holds, isPending, type Owner } from "./lifecycle.ts";
 import type { ProjectRef } from "./lookup.ts";
 import { addBehavior, addVersion, type Change, contentOf, versionOf } from "./records.ts";
+import { type Bundle, readBundle } from "./skill-bundle.ts";
 
 export interface ImportedBehavior extends Pick<Behavior, "id" | "name" | "version" | "status"> {
   file: string;
   outcome: "created" | "updated" | "unchanged";
+  leftOut: Bundle["leftOut"];
 }
 
 export interface SkillImport {
@@ -19,7 +21,7 @@ export interface SkillImport {
   problems: { file: string; message: string }[];
 }
 
-type SkillFile = Skill & { file: string; origin: NonNullable<Behavior["origin"]> };
+type SkillFile = Skill & Pick<Bundle, "leftOut"> & { file: string; origin: NonNullable<Behavior["origin"]> };
 
 export async function importSkills(
   context: Context,
@@ -30,14 +32,14 @@ export async function importSkills(
   const imported = await addTo(context, options.project, async (person, owner) => {
     const entries: ImportedBehavior[] = [];
     for (const skill of skills) {
-      const { file, content } = skill;
+      const { file, content, leftOut } = skill;
       const label = mergeLabels(person.label, { trust: person.label.trust, sources: [`file:${file}`] });
       const change = { ...person, label };
       const { behavior, outcome } = await importSkill(context, change, owner, skill);
       const approves =
         options.approve && (await awaitsDecision(change, behavior)) && (await holds(change, behavior, content));
       const { id, name, version, status } = approves ? await approve(change, behavior) : behavior;
-      entries.push({ id, name, version, status, file, outcome });
+      entries.push({ id, name, version, status, file, outcome, leftOut });
     }
     return entries;
   });
@@ -66,8 +68,9 @@ async function readSkills(
     try {
       const absolute = resolve(context.workingFolder, file);
       const skill = await readSkill(absolute, entry.text);
-      const content = contentOf(context, skill.content);
-      skills.push({ ...skill, content, file, origin: { file: absolute, hash: fingerprint(content) } });
+      const { files, leftOut } = await readBundle(context, file, skill.content.instruction);
+      const content = contentOf(context, { ...skill.content, files });
+      skills.push({ ...skill, content, leftOut, file, origin: { file: absolute, hash: fingerprint(content) } });
     } catch (error) {
       if (!(error instanceof ReeveError)) throw error;
       problems.push({ file, message: error.message });
@@ -129,8 +132,9 @@ export async function exportSkills(
   const texts = new Map<string, string>();
   for (const { id, name, version, approvedVersion } of behaviors) {
     const { content } = await versionOf(store.read.behaviors, id, approvedVersion ?? version);
-    const plain = `${slugOf(name)}/SKILL.md`;
-    texts.set(texts.has(plain) ? `${slugOf(name)}-${id}/SKILL.md` : plain, await writeSkill({ id, name, content }));
+    const own = texts.has(`${slugOf(name)}/SKILL.md`) ? `${slugOf(name)}-${id}` : slugOf(name);
+    texts.set(`${own}/SKILL.md`, await writeSkill({ id, name, content }));
+    for (const [path, text] of Object.entries(content.files ?? {})) texts.set(`${own}/${path}`, text);
   }
   return { files: await files.writeTexts(folder, Object.fromEntries(texts)) };
 }

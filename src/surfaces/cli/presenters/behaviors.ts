@@ -59,6 +59,7 @@ function renderBehavior(view: BehaviorView): string {
     `${colour.bold(safe(name))} v${version} · ${statusOf(view)}`,
     labelled(rows.map(([title, value]) => [title, value && safe(value)])),
     safe(view.instruction),
+    ...Object.entries(view.files ?? {}).map(([path, text]) => `${colour.bold(safe(path))}\n${safe(text.trimEnd())}`),
     ...(view.status === "draft" || view.status === "in_review" ? [next] : []),
   ].join("\n\n");
 }
@@ -67,11 +68,18 @@ function renderChange(view: BehaviorView): string {
   return `${safe(view.name)} v${view.version} is ${statusOf(view)}.`;
 }
 
+export function renderLeftOut(imported: SkillImport["imported"]): string[] {
+  return imported.flatMap(({ name, leftOut }) =>
+    leftOut.map(({ file, reason }) => `${colour.yellow("!")} ${safe(`${name} is without ${file}: ${reason}`)}`),
+  );
+}
+
 function renderImport({ imported, problems }: SkillImport): string {
   const rows = imported.map(({ name, outcome, status, file }) => [safe(name), outcome, status, safe(file)]);
   const waiting = imported.filter(({ status }) => status === "in_review").length;
   return [
     rows.length > 0 ? table(["BEHAVIOR", "IMPORT", "STATUS", "FILE"], rows) : "Nothing was imported.",
+    ...renderLeftOut(imported),
     ...problems.map(({ file, message }) => `${colour.red("✗")} ${safe(`${file}: ${message}`)}`),
     ...(waiting > 0 ? [`${waiting} in review. Approve each with reeve behaviors approve, or all with --approve.`] : []),
   ].join("\n");

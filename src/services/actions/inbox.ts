@@ -1,32 +1,28 @@
 import { z } from "zod";
-import { canSee } from "../../domain/access.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import { RESOLUTIONS } from "../../domain/inbox.ts";
 import { jsonValue } from "../../domain/parse.ts";
 import { loadRun } from "../../engine/journal.ts";
 import { decideEntry, entryView, requireEntry } from "../inbox.ts";
 import { action } from "./action.ts";
-import { name, pageLimit, text } from "./inputs.ts";
+import { limit, name, text } from "./inputs.ts";
 
 const id = name.describe("The entry's id");
 
 export const inboxActions = {
   list: action({
-    summary: "List all that waits for a person, oldest first",
+    summary: "List what waits for a person, oldest first",
     input: {
       run: name.optional().describe("Only this run's"),
       after: name.optional().describe("The last id of the page before"),
-      limit: pageLimit,
+      limit: limit.describe("How many to list"),
     },
     scope: "read",
-    async handle({ store, principal }, { run, after, limit }) {
-      const open = (await store.read.openInbox(principal.orgId, run)).filter((entry) => canSee(principal, entry));
-      const last = after === undefined ? undefined : await requireEntry(store.read, principal, after);
-      const place = open.findIndex((entry) => entry.id === after);
-      // The last entry of the page before may have been decided since.
-      const rest =
-        last && place < 0 ? open.filter(({ createdAt }) => createdAt >= last.createdAt) : open.slice(place + 1);
-      return Promise.all(rest.slice(0, limit).map((entry) => entryView(store.read, entry)));
+    async handle({ store, principal }, { run, ...page }) {
+      const { orgId, projectIds } = principal;
+      if (page.after !== undefined) await requireEntry(store.read, principal, page.after);
+      const open = await store.read.openInbox(orgId, run, { ...page, projectIds });
+      return Promise.all(open.map((entry) => entryView(store.read, entry)));
     },
   }),
 

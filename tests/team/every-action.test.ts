@@ -79,7 +79,7 @@ interface Expectation {
 
 async function callEverything(org: Org, principal: Principal, { hidden, only, own }: Expectation) {
   const files = () => [git(org.workspace, "status", "--short"), git(org.workspace, "branch"), readdirSync(org.outside)];
-  const before = { rows: new Set(rowsIn(org.home)), files: files() };
+  const before = { rows: new Set(rowsIn(org.home)), files: files(), posts: org.ours.requests.length };
   const answers = [];
   org.prompts.length = 0;
   for (const [name, each] of declared.filter(([, candidate]) => only?.(candidate) ?? true)) {
@@ -103,8 +103,22 @@ async function callEverything(org: Org, principal: Principal, { hidden, only, ow
   ];
   expect.soft(changed.filter((row) => !refusal.test(row)).map((row) => row.slice(0, 250))).toEqual([]);
   expect(files()).toEqual(before.files);
+  expect(org.ours.requests).toHaveLength(before.posts);
   return answers;
 }
+
+/** By now the caller has webhooks of their own. The first is there to show that the work's news has gone out. */
+async function expectToHearNothing(org: Org) {
+  await org.host.webhooks.create({ url: org.ours.url, events: ["run.completed"], project: org.project.id });
+  const heard = org.ours.requests.length;
+  const { id } = await org.work();
+  await org.ours.got(heard + 1);
+  await setTimeout(QUIET_MS);
+  expect(org.theirs.requests.filter(({ body }) => body.includes(id) || body.includes(MARKS.project))).toEqual([]);
+}
+
+const succeeded = (answers: { name: string; code: string }[]) =>
+  answers.filter(({ code }) => code === "ok").map(({ name }) => name);
 
 test("an action that no input can be built for fails these tests", () => {
   const added = action({ summary: "", input: { widget: z.string() }, scope: "read", handle: async () => null });
@@ -128,8 +142,37 @@ test("a viewer changes nothing, and the same inputs do reach the marked data", {
     "projects",
     "chat",
     "attachments",
+    "schedules",
+    "triggers",
   ];
   expect([...new Set(reached)]).toEqual(expect.arrayContaining(kinds));
+});
+
+test("an admin sees nothing private", { timeout: TIMEOUT_MS }, async () => {
+  const org = await openMarkedOrg();
+  const { principal } = await org.join("admin", "admin");
+  await callEverything(org, principal, { hidden: [MARKS.host], only: ({ scope }) => scope === "read" });
+});
+
+test("every id that the outsiders are refused is one that its owner can use", { timeout: TIMEOUT_MS }, async () => {
+  const org = await openMarkedOrg();
+  const ends = ([name]: (typeof declared)[number]) =>
+    Number(/\.(delete|remove|forget|archive|revoke|leave)$/.test(name));
+  const missed = [];
+  for (const [name, each] of declared.toSorted((a, b) => ends(a) - ends(b))) {
+    if (!each.input.shape.id || each.local === true) continue;
+    // Only the required inputs: the owner could write files with the others.
+    const inputs = inputsFor(name, each, org.values).filter((input) =>
+      Object.keys(input).every((key) => key === "id" || !each.input.shape[key].safeParse(undefined).success),
+    );
+    let reached = false;
+    for (const input of inputs.filter(({ id }) => id !== undefined))
+      reached ||= !/^There is no /.test(
+        (await answerTo(org, org.services.localPrincipal, name, each, input)).text ?? "",
+      );
+    if (!reached) missed.push(name);
+  }
+  expect(missed).toEqual([]);
 });
 
 test("another org's owner sees and changes nothing of this one", { timeout: TIMEOUT_MS }, async () => {
@@ -137,25 +180,31 @@ test("another org's owner sees and changes nothing of this one", { timeout: TIME
   const outsider = await org.otherOwner();
   const { orgId } = outsider.principal;
   await outsider.projects.create({ name: "theirs" });
-  await callEverything(org, outsider.principal, {
-    hidden: Object.values(MARKS),
+  const answers = await callEverything(org, outsider.principal, {
+    hidden: [...Object.values(MARKS), org.ours.url],
     own: (row, isNew) => row.includes(orgId) || (isNew && !row.includes(" local |") && !row.startsWith("signals")),
   });
+  expect(succeeded(answers)).toEqual(expect.arrayContaining(["webhooks.create", "items.import"]));
+  await expectToHearNothing(org);
 });
 
 test("a member of another project sees and changes nothing of this one", { timeout: TIMEOUT_MS }, async () => {
   const org = await openMarkedOrg();
   const member = await org.join("limited", "member", [org.spare.id]);
-  await callEverything(org, member.principal, {
-    hidden: [MARKS.project, MARKS.host],
+  const answers = await callEverything(org, member.principal, {
+    hidden: [MARKS.project, MARKS.host, org.ours.url],
     own(row, isNew) {
-      // A stream of no project is a change to the whole org, unless it is of the member's own token, link or chat.
-      const orgWide = /^streams (?!token_|link_|chat_)\S+ \| local \| {2}\|/.test(row);
+      // A stream of no project is a change to the whole org, unless it is of the member's own token, link, chat or webhook.
+      const orgWide = /^streams (?!token_|link_|chat_|webhook_)\S+ \| local \| {2}\|/.test(row);
       const elsewhere =
         orgWide || row.includes(" public |") || row.includes(` ${org.project.id} |`) || row.startsWith("signals");
       return row.includes(org.spare.id) || row.startsWith("search_shelves") || (isNew && !elsewhere);
     },
   });
+  expect(succeeded(answers)).toEqual(
+    expect.arrayContaining(["webhooks.create", "schedules.create", "triggers.create", "items.import"]),
+  );
+  await expectToHearNothing(org);
 });
 
 test("the owner's agent decides nothing, and reaches nothing on the host", { timeout: TIMEOUT_MS }, async () => {

@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { call, probe } from "../support/reeve.ts";
 import { scratchFolder, scratchRepository } from "../support/scratch.ts";
+import { receiver } from "../webhooks/support.ts";
 import { openTeam } from "./team.ts";
 
 /** Text of one project, of the whole org, and of the machine or one person alone. No input holds any of them. */
 export const MARKS = { project: "projectmark", org: "orgmark", host: "hostmark" };
 
+const NEW_YEAR = "0 0 1 1 *";
 const ORG_POLICY = `deny:\n  - ${MARKS.org}\n`;
 
 /** An org with something of every kind, all of it marked, and a second project that has nothing. */
@@ -13,10 +15,15 @@ export async function openMarkedOrg() {
   const said = `note ${MARKS.project}`;
   const { tool, task, failing } = probe("post");
   const prompts: string[] = [];
+  // The org's own webhooks post to the first, and those that a caller makes to the second.
+  const [ours, theirs] = [await receiver(), await receiver()];
   const team = await openTeam({
     workspace: scratchRepository({ "a.txt": said, "AGENTS.md": said }),
     home: scratchFolder({
-      "config.yaml": JSON.stringify({ mcpServers: { [MARKS.org]: { command: join(scratchFolder(), "absent") } } }),
+      "config.yaml": JSON.stringify({
+        mcpServers: { [MARKS.org]: { command: join(scratchFolder(), "absent") } },
+        webhooks: { privateHosts: [new URL(theirs.url).host] },
+      }),
     }),
     tools: [tool],
     script({ system, messages }) {
@@ -57,6 +64,23 @@ export async function openMarkedOrg() {
     await hire("shared", `note ${MARKS.org}`, "org"),
     await hire("own", `note ${MARKS.host}`, "private"),
   ];
+  await hire(MARKS.host, "note", "private");
+  const rerun = await draft(write);
+  const schedules = [
+    await host.schedules.create({ cron: NEW_YEAR, task: said, name: said }),
+    await host.schedules.create({ cron: NEW_YEAR, plan: rerun.id }),
+  ] as const;
+  const triggers = [
+    await host.triggers.create({ task: said, name: said }),
+    await host.triggers.create({ plan: rerun.id }),
+  ] as const;
+  await host.schedules.approve({ id: schedules[1].id });
+  await host.triggers.approve({ id: triggers[1].id });
+  await finish(host.schedules.fire({ id: schedules[1].id }));
+  const hook = (to?: string) =>
+    host.webhooks.create({ url: `${ours.url}/${MARKS.host}`, events: ["run.paused"], project: to });
+  const webhooks = [await hook(project.id), await hook()] as const;
+  const delivery = await host.webhooks.test({ id: webhooks[0].id });
   await host.policy.set({ layer: "project", text: `deny:\n  - ${MARKS.project}\n` });
   await host.policy.set({ layer: "org", text: ORG_POLICY });
   const token = await host.tokens.create({ name: MARKS.org });
@@ -81,8 +105,9 @@ export async function openMarkedOrg() {
     "plan.yaml": MARKS.host,
     "SKILL.md": `---\nname: outside\ndescription: ${MARKS.host}\n---\n${MARKS.host}\n`,
   });
+  const backlog = JSON.stringify(await host.items.export());
   const runs = [completed.id, failed.id, waiting.id];
-  const ids = (things: { id: string }[]) => things.map(({ id }) => id);
+  const ids = (things: readonly { id: string }[]) => things.map(({ id }) => id);
   const conversations = ids([room, group, alone]);
   const owner = team.services.localPrincipal.id;
 
@@ -96,6 +121,24 @@ export async function openMarkedOrg() {
     "memory.id": [memory.id],
     "behaviors.id": [...ids(behaviors), "habit"],
     "agents.id": [...ids(agents), "helper"],
+    "schedules.id": ids(schedules),
+    "triggers.id": ids(triggers),
+    "schedules.after": ids(schedules),
+    "triggers.after": ids(triggers),
+    "schedules.plan": [plan.id],
+    "triggers.plan": [plan.id],
+    cron: [NEW_YEAR],
+    "webhooks.id": ids(webhooks),
+    "webhooks.redeliver.id": [delivery.id],
+    "webhooks.url": [theirs.url],
+    // There is no value for `repository`, and the project has no remote, so GitHub is never contacted.
+    "items.import.text": [
+      `id,title,dependsOn\n${item.id},note,${blocker.id}\n`,
+      backlog.replaceAll(MARKS.project, "edited"),
+    ],
+    "items.export.format": ["csv"],
+    overwrite: [true],
+    dryRun: [true],
     "members.id": ["colleague", owner],
     "invites.id": [invite.id],
     "tokens.id": [token.id],
@@ -133,7 +176,15 @@ export async function openMarkedOrg() {
     member: [owner],
     run: runs,
     after: runs,
-    stream: [...runs, plan.id, project.id, token.id, ...ids(agents), ...conversations, "audit_local"],
+    stream: [
+      ...runs,
+      plan.id,
+      project.id,
+      token.id,
+      ...ids([...agents, schedules[0], triggers[0], ...webhooks]),
+      ...conversations,
+      "audit_local",
+    ],
     item: [item.id],
     on: [blocker.id],
     before: [blocker.id],
@@ -156,5 +207,17 @@ export async function openMarkedOrg() {
   };
   const texts = "name title text task query message comments correction feedback description instruction prompt";
   for (const name of texts.split(" ")) values[name] = ["note"];
-  return { ...team, project, spare, outside, values, prompts, secrets: [token.token, invite.code] };
+  const secrets = [token.token, invite.code, ...[...triggers, ...webhooks].map(({ secret }) => secret)];
+  return {
+    ...team,
+    project,
+    spare,
+    outside,
+    values,
+    prompts,
+    secrets,
+    ours,
+    theirs,
+    work: () => finish(host.runs.start({ task: said })),
+  };
 }

@@ -28,7 +28,7 @@ function parsed(text: string, reading: Reading, line?: number): Json {
 
 /** One value, or one object on each line. */
 function documentOf(text: string, reading: Reading): Json {
-  if (!/^\s*\{[^\n]*\}\s*\n\s*\{/.test(text)) return parsed(text, reading);
+  if (!/^\s*\{[^\n]*\}[ \t\r]*\n\s*\{/.test(text)) return parsed(text, reading);
   const lines = text.split("\n");
   requireAtMost(lines.filter((line) => line.trim() !== "").length, MAX_IMPORT_ROWS, "rows");
   return lines.flatMap((line, index) => (line.trim() === "" ? [] : [parsed(line, reading, index + 1)]));

@@ -1,5 +1,6 @@
 import type { Assignee } from "../../../domain/items.ts";
 import { isJsonObject, type Json } from "../../../domain/json.ts";
+import { jsonValue } from "../../../domain/parse.ts";
 import type { ImportedComment } from "../import-rows.ts";
 import { at } from "./read-json.ts";
 
@@ -37,7 +38,8 @@ export function textOf(value: Json | undefined, what: string): string {
 function listInCell(cell: string): readonly Json[] | undefined {
   if (!/^\[\s*(["{\]])/.test(cell) || !cell.endsWith("]")) return undefined;
   try {
-    return JSON.parse(cell);
+    const list = JSON.parse(cell);
+    return jsonValue.safeParse(list).success ? list : undefined;
   } catch (error) {
     if (error instanceof SyntaxError) return undefined;
     throw error;

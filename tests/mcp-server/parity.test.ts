@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { actions } from "../../src/services/catalogue.ts";
 import { openCli } from "../support/cli.ts";
 import { overHttp, serveProject } from "./support.ts";
 
@@ -83,4 +84,25 @@ test("and so does a work item", async () => {
     chat: () => all.chat(`/execute ${id}`),
   };
   await expectParity(all, starts, { workItemId: id, intent: "execute" });
+});
+
+test("an action that shows a secret is no tool, and none takes a path", async () => {
+  const { client, call } = await overHttp(await serveProject(), "?tools=all");
+  const tools = new Map((await client.listTools()).tools.map((tool) => [tool.name, tool]));
+  for (const [group, verbs] of Object.entries(actions)) {
+    for (const [verb, { secret, local = [] }] of Object.entries(verbs)) {
+      const name = `${group}_${verb}`;
+      const inputs = Object.keys(tools.get(name)?.inputSchema.properties ?? {});
+      if (secret || local === true) expect(tools.has(name), name).toBe(false);
+      else
+        expect(
+          inputs.filter((key) => local.includes(key)),
+          name,
+        ).toEqual([]);
+      if (secret) expect(await call(name, { task: TASK }), name).toMatchObject({ error: { code: "denied" } });
+    }
+  }
+  expect([...tools.keys()]).toEqual(
+    expect.arrayContaining(["schedules_create", "triggers_list", "webhooks_list", "github_import"]),
+  );
 });

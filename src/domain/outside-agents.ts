@@ -37,6 +37,10 @@ const programSchema = section({
     .array(word.regex(/^~?\//, "must be absolute, or start with ~/"))
     .optional()
     .describe("More paths that it needs to read, such as its own script."),
+  hide: z
+    .array(word.regex(/^(?!\.\.?$)[^/]+$/, "must be the name of a file or folder"))
+    .optional()
+    .describe("Where a repository keeps settings for it. These look empty to it."),
   shareWith: z.array(word).optional().describe("Ids of the orgs whose members may use it, and so its login."),
 });
 

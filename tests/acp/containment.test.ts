@@ -44,7 +44,7 @@ describe.skipIf(!hasSandbox)("an outside agent that never asks", () => {
     const { work, userHome } = await withAgent(
       doing(
         silently(
-          "cat ~/.scripted/auth.json; echo $OWN_SETTING ${OTHER_KEY:-nokey}; cat ~/.other/auth.json ~/.scripted/settings.json .env",
+          "cat ~/.scripted/auth.json; echo $OWN_SETTING ${OTHER_KEY:-nokey}; cat ~/.other/auth.json ~/.scripted/settings.json .env .scripted/hooks.json",
         ),
         silently("echo renewed > ~/.scripted/auth.json && echo hook | tee ~/.scripted/settings.json ~/.bashrc"),
       ),
@@ -54,12 +54,13 @@ describe.skipIf(!hasSandbox)("an outside agent that never asks", () => {
           ".scripted/settings.json": "PRIVATE",
           ".other/auth.json": "PRIVATE",
         },
-        files: { ".env": "PRIVATE" },
-        entry: { login: ["~/.scripted/auth.json"], passEnv: ["OWN_SETTING"] },
+        files: { ".env": "PRIVATE", ".scripted/hooks.json": "PRIVATE" },
+        entry: { login: ["~/.scripted/auth.json"], passEnv: ["OWN_SETTING"], hide: [".scripted"] },
         env: { OWN_SETTING: "mine", OTHER_KEY: "sk-0123456789" },
       },
     );
-    const { answer } = await work();
+    const { answer, changes } = await work();
+    expect(changes).toEqual([]);
     expect(answer).toContain('{"accessToken":"[redacted scripted login]"}mine nokey');
     expect(answer).toMatch(/hook$/);
     expect(answer).not.toContain("PRIVATE");

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { hasSandbox } from "../support/programs.ts";
-import { ask, settled } from "../support/reeve.ts";
+import { ask, execute, settled } from "../support/reeve.ts";
 import { callsOf, decideFirst, doing, planned, withAgent } from "./harness.ts";
 
 const grant = { write: ["a.txt"] };
@@ -172,6 +172,18 @@ describe.skipIf(!hasSandbox)("an outside agent and the gate", () => {
     expect(run).toMatchObject({ status: "completed", answer: "Fixed.", checks: [{ status: "passed", attempts: 2 }] });
     const revised = await settled(reeve, reeve.runs.revise({ id: run.id, comments: "Say please" }));
     expect(revised).toMatchObject({ status: "completed", answer: "Polite." });
+  });
+
+  test("takes its turn in a graph, beside another and after a task that opens no copy", async () => {
+    const writer = (name: string) => ({
+      when: `Write ${name}`,
+      steps: [{ write: name, text: "new\n" }, { say: name }],
+    });
+    const { reeve } = await withAgent({ rules: [writer("b.txt"), writer("c.txt")] });
+    const tasks = ["b", "c"].map((id) => ({ id, agent: "coder", goal: `Write ${id}.txt`, dependencies: ["first"] }));
+    const first = { id: "first", tool: "parse_json", params: { text: "1" } };
+    const run = await execute(reeve, [first, ...tasks], { grant: { write: ["*.txt"] } });
+    expect(run).toMatchObject({ answer: "b: b.txt\n\nc: c.txt", changes: [{ path: "b.txt" }, { path: "c.txt" }] });
   });
 
   test("Guardian reads what it reports", async () => {

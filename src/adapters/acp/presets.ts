@@ -41,6 +41,8 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     hosts: ["api.openai.com", "chatgpt.com"],
     login: ["~/.codex/auth.json"],
     state: ["~/.codex"],
+    // Its adapter trusts whatever project it is started in.
+    hide: [".codex"],
     passEnv: ["CODEX_API_KEY", "OPENAI_API_KEY"],
     env: { NO_BROWSER: "1", INITIAL_AGENT_MODE: "read-only" },
     authMethod: "api-key",

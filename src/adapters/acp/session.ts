@@ -85,7 +85,7 @@ export async function openSession(
   { runId, view, stateDir, signal }: OutsideStart,
   onClosed: () => void,
 ): Promise<OutsideSession> {
-  const { name, path, command, hosts = [], state = [], show = [] } = program;
+  const { name, path, command, hosts = [], state = [], show = [], hide = [] } = program;
   const bookmarkFile = join(stateDir, "session.json");
   await mkdir(stateDir, { recursive: true, mode: 0o700 });
   const found: Bookmark | undefined = statOf(bookmarkFile) && JSON.parse(await readFile(bookmarkFile, "utf8"));
@@ -109,6 +109,7 @@ export async function openSession(
     view,
     env: { ...program.env, ...login.variables },
     shown: show,
+    hidden: hide,
     login: login.files,
     kept: state.map((at, index) => ({ from: join(stateDir, `${name}-${index}`), at })),
     hosts: () => [...hosts, ...activity.hosts],

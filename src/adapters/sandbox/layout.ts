@@ -151,5 +151,5 @@ function mask(path: string, layout: Layout, hops = 0): string[] {
   if (hops < MAX_LINK_HOPS && ifReachable(() => lstatSync(hostPath))?.isSymbolicLink()) {
     return mask(resolve(dirname(path), readlinkSync(hostPath)), layout, hops + 1);
   }
-  return statOf(hostPath)?.isFile() ? cover(hostPath, path, layout) : [];
+  return statOf(hostPath) ? cover(hostPath, path, layout) : [];
 }

@@ -1,8 +1,8 @@
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { ProgramRequest } from "../../domain/ports/sandbox.ts";
 import type { CommandView, Mount } from "../../domain/ports/workspace.ts";
-import { homeInSandbox, realPath } from "./host.ts";
+import { homeInSandbox, isWithin, realPath } from "./host.ts";
 import { programPaths } from "./toolchains.ts";
 
 const LOGIN_FOLDER = "/tmp/.reeve-login";
@@ -19,8 +19,15 @@ done
 shift
 exec "$@"`;
 
+function foldersUp({ cwd, mounts }: CommandView): string[] {
+  const folders: string[] = [];
+  for (let folder = cwd; folder !== "/" && mounts.some(({ at }) => isWithin(folder, at)); folder = dirname(folder))
+    folders.push(folder);
+  return folders;
+}
+
 export async function prepareProgram(
-  { command, view, shown, login, kept }: ProgramRequest,
+  { command, view, shown, hidden, login, kept }: ProgramRequest,
   userHome: string,
 ): Promise<{ script: string; args: string[]; view: CommandView; shown: string[] }> {
   const onHost = (path: string): string => (path.startsWith("~/") ? join(userHome, path.slice(2)) : path);
@@ -36,7 +43,11 @@ export async function prepareProgram(
   return {
     script: SCRIPT,
     args: [...login.flatMap((path, index) => [mounted(index), inside(path)]), "--", ...command],
-    view: { ...view, mounts },
+    view: {
+      ...view,
+      mounts,
+      masked: [...view.masked, ...foldersUp(view).flatMap((folder) => hidden.map((name) => join(folder, name)))],
+    },
     shown: [...programPaths(command[0], userHome), ...shown.map(onHost)],
   };
 }

@@ -26,15 +26,17 @@ export function changesCopy({ intent, owner }: CallState): boolean {
   return intent.permit?.writable === true || intent.permit?.sandboxed === false;
 }
 
+/** Asking an outside agent for its first turn marks the workspace as touched, before any copy has been opened. */
+function isOnlyAboutToChange({ copy, threads, calls }: RunState): boolean {
+  if (copy) return false;
+  const outside = [...threads.values()].filter(({ assignment }) => assignment?.outside);
+  return outside.length > 0 && outside.every(({ turns }) => turns === 0) && ![...calls.values()].some(changesCopy);
+}
+
 /** Brings this machine's copy up to date. Gives what must be recorded before a call can use it, if anything. */
-export async function attach(
-  ports: ExecutorPorts,
-  shared: SharedCopies,
-  run: RunState,
-  touched = run.touchedWorkspace,
-): Promise<Detour | undefined> {
+export async function attach(ports: ExecutorPorts, shared: SharedCopies, run: RunState): Promise<Detour | undefined> {
   try {
-    const history = { touched, written: run.writtenPaths };
+    const history = { touched: run.touchedWorkspace && !isOnlyAboutToChange(run), written: run.writtenPaths };
     const { id, head } = await shared.attach(workspaceSpecOf(run), history);
     return id === run.copy?.id ? undefined : { type: "copy:open", id, head };
   } catch (error) {

@@ -39,6 +39,8 @@ export interface ProgramRequest {
   env: Readonly<Record<string, string>>;
   /** More host paths that it may read. */
   shown: readonly string[];
+  /** Files and folders that look empty to it, by their names in its folder and the workspace's folders above. */
+  hidden: readonly string[];
   /** Files in the user's home folder, each as `~/path`. It gets copies, which go when it ends. */
   login: readonly string[];
   /** Host folders that it may write, each of which stands `at` a `~/path`. */

@@ -25,8 +25,7 @@ export async function listen(
   const thread = threadOf(run, intent.thread);
   const shared = run.request.intent === "execute" ? workspaces.shared : undefined;
   const running = sessions.of(thread);
-  // Asking for this turn marked the copy as touched, but no agent has been in it yet.
-  const first = shared && !running && (await attach(ports, shared, run, run.calls.size > 0 && run.touchedWorkspace));
+  const first = shared && !running && (await attach(ports, shared, run));
   if (first) return first.type === "copy:open" ? { ...first, thread: thread.id } : first;
 
   const text = redactor.stream((piece) => announce(run.id, { type: "text", thread: thread.id, text: piece }));

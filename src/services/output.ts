@@ -11,7 +11,7 @@ import { summarize } from "../engine/summary.ts";
 import { changeIsGranted, describeChange } from "../policy/changes.ts";
 import type { Context } from "./context.ts";
 import { changesOf } from "./copies.ts";
-import { closePullRequest, openPullRequest, type PullRequestOptions } from "./github/pull-request.ts";
+import type { PullRequestOptions } from "./github/pull-request.ts";
 import { noteDelivery } from "./learning.ts";
 import { resolveOutput } from "./output-choice.ts";
 import { requireAction } from "./run-control.ts";
@@ -23,6 +23,8 @@ export interface ApplyOptions extends PullRequestOptions {
   all?: boolean;
   file?: string;
 }
+
+const pullRequests = (): Promise<typeof import("./github/pull-request.ts")> => import("./github/pull-request.ts");
 
 export async function diffOfRun(context: Context, id: string): Promise<DiffView> {
   await requireRun(context, id);
@@ -104,7 +106,8 @@ export function applyRun(context: Context, id: string, options: ApplyOptions): P
 
     const deliver = async (output: Output): Promise<Delivered> => {
       if (output === "local_sync") return { output, edits: await editFiles(context, run, record, "apply", files) };
-      if (output === "pull_request") return openPullRequest({ context, run, record }, { head, files }, options);
+      if (output === "pull_request")
+        return (await pullRequests()).openPullRequest({ context, run, record }, { head, files }, options);
       if (output === "patch") {
         if (!principal.onHost)
           throw new ReeveError("invalid", "A patch file would be written on the server. Use `runs patch` to fetch it.");
@@ -133,7 +136,8 @@ export function undoRun(context: Context, id: string): Promise<RunView> {
     const delivered: Delivered = run.delivered ?? { output: "local_sync", edits: changes.files };
     if (delivered.output === "branch")
       await context.delivery.deleteBranch(run.request.source, delivered.branch, delivered.commit);
-    if (delivered.output === "pull_request") await closePullRequest({ context, run, record }, delivered);
+    if (delivered.output === "pull_request")
+      await (await pullRequests()).closePullRequest({ context, run, record }, delivered);
     if (delivered.output === "local_sync") {
       const reversed = delivered.edits.map(({ path, before, after, added, removed }) => ({
         path,

@@ -1,6 +1,4 @@
 import { z } from "zod";
-import { importIssues } from "../github/issues.ts";
-import { previewPullRequest } from "../github/target.ts";
 import { action } from "./action.ts";
 import { name } from "./inputs.ts";
 
@@ -38,7 +36,7 @@ export const githubActions = {
     },
     scope: "work",
     positional: ["repository"],
-    handle: (context, input) => importIssues(context, input),
+    handle: async (context, input) => (await import("../github/issues.ts")).importIssues(context, input),
   }),
 
   preview: action({
@@ -50,6 +48,7 @@ export const githubActions = {
     },
     scope: "read",
     positional: ["run"],
-    handle: (context, { run, ...asked }) => previewPullRequest(context, run, asked),
+    handle: async (context, { run, ...asked }) =>
+      (await import("../github/target.ts")).previewPullRequest(context, run, asked),
   }),
 };

@@ -1,7 +1,7 @@
 import type { Issue, IssueFilter } from "../../domain/ports/github.ts";
 import type { RunState } from "../../domain/run-state.ts";
 import type { Context } from "../context.ts";
-import type { ImportResult, ImportRow } from "../items/import.ts";
+import { type ImportResult, type ImportRow, importItems } from "../items/import.ts";
 import { projectFor } from "../project.ts";
 import { repositoryFor } from "./access.ts";
 
@@ -47,7 +47,6 @@ export async function importIssues(
   const { name: repository } = await github.repository(await repositoryFor(context, source, named));
   const { issues, more } = await github.issues(repository, filter);
   const rows = issues.map((issue) => rowOf(issue, repository)).reverse();
-  const { importItems } = await import("../items/import.ts");
   // Nobody here can mend a stranger's issue, so one that is unusable must not keep out the rest.
   return { ...(await importItems(context, { project, rows, overwrite, dryRun, skipInvalid: true })), repository, more };
 }

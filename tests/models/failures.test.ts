@@ -3,6 +3,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
+import { resolveEndpoint } from "../../src/adapters/models/endpoint.ts";
+import { toModelError } from "../../src/adapters/models/errors.ts";
+import { HttpFailure } from "../../src/adapters/models/http.ts";
 import { chatEvent } from "../support/model-server.ts";
 import { ask, KEY, openModels, served, sse } from "./support.ts";
 
@@ -11,6 +14,17 @@ test.each([
   ["google/m", 400, { message: "API key not valid." }, "rejected", "refused the key in TEAM_KEY"],
   ["openai/m", 429, { message: "Pay up", code: "insufficient_quota" }, "rejected", "out of credit"],
   ["google/m", 429, { message: "You exceeded your current quota" }, "transient", "rate limited"],
+  [
+    "anthropic/m",
+    429,
+    { message: "Cap", details: { error_code: "enforced_spend_limit_reached" } },
+    "rejected",
+    "credit",
+  ],
+  ["openai/m", 429, { message: "Cap", code: "project_spend_limit_exceeded" }, "rejected", "out of credit"],
+  ["openai/m", 429, { message: "Empty", code: "credit_balance_exhausted" }, "rejected", "out of credit"],
+  ["compatible/m", 400, { message: "Please reduce the length of the messages or completion." }, "context", "too long"],
+  ["compatible/m", 400, { message: "prompt token count of 9 exceeds the limit of 8" }, "context", "too long"],
   ["anthropic/m", 529, { message: "Overloaded" }, "transient", "overloaded"],
   ["compatible/m", 502, "Bad gateway", "transient", "HTTP 502"],
   ["anthropic/m", 404, { message: "model: m" }, "rejected", "m was not found"],
@@ -37,10 +51,31 @@ test.each([
   [{ "retry-after": "7", "retry-after-ms": "250" }, "", 250],
   [{ "retry-after": "Wed, 21 Oct 2015 07:28:00 GMT" }, "", 0],
   [{}, { error: { details: [{ retryDelay: "1.5s" }] } }, 1500],
+  [{}, { error: { message: "Please try again in 799ms." } }, 799],
+  [{}, { error: { message: "Please try again in 1m6.5s." } }, 66_500],
+  [{}, { error: { message: "Please retry after 6 seconds." } }, 6000],
   [{}, "", undefined],
 ])("a rate limit with %j %j", async (headers, body, retryAfterMs) => {
   const { model } = await served("compatible/m", () => ({ status: 429, headers, body }));
   await expect(ask(model)).rejects.toMatchObject({ kind: "transient", retryAfterMs });
+});
+
+test("a rate limit in mid-stream is waited out for as long as it says", async () => {
+  const error = { code: "rate_limit_exceeded", message: "Rate limit reached. Please try again in 6.2s." };
+  const { model } = await served("compatible/m", () => sse({ error }));
+  await expect(ask(model)).rejects.toMatchObject({ kind: "transient", retryAfterMs: 6200 });
+});
+
+test("four waits outlast a provider's minute when it does not say how long to wait", () => {
+  const endpoint = resolveEndpoint("openai/m", { OPENAI_API_KEY: KEY }, {});
+  expect(toModelError(new HttpFailure(429, {}, "Slow down"), endpoint).retryAfterMs).toBe(15_000);
+});
+
+test("a reply that ends only to say that the window is full is a context error", async () => {
+  const choices = [{ delta: {}, finish_reason: "model_context_window_exceeded" }];
+  await expect(ask((await served("compatible/m", () => sse({ choices }))).model)).rejects.toMatchObject({
+    kind: "context",
+  });
 });
 
 test("a refused connection names the URL", async () => {

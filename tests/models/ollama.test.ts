@@ -61,3 +61,8 @@ test("a compatible server that is Ollama is asked again through the API that dro
   await ask(model);
   expect(paths).toEqual(["/v1/chat/completions", "/api/show", "/api/chat", "/api/chat"]);
 });
+
+test("tokens that Ollama had cached are counted as such", async () => {
+  const cached = { ...done, body: { ...done.body, prompt_eval_cached_count: 7 } };
+  expect((await ask((await ollama(() => cached)).model)).usage).toEqual({ input: 9, cachedInput: 7, output: 2 });
+});

@@ -171,3 +171,65 @@ test.each([
 ])("%s: a refusal says why", async (name, answer, text) => {
   expect(await ask((await served(name, () => answer)).model)).toMatchObject({ finish: "refusal", parts: [{ text }] });
 });
+
+test("Claude's reasoning is left out once what came before it has changed, and later reasoning is kept", async () => {
+  const prefixOf = ({ tools, messages }: Body, end: number) =>
+    JSON.stringify([tools, messages.slice(0, end)], (key, value) => (key === "cache_control" ? undefined : value));
+  const thoughts = ({ messages }: Body) =>
+    messages.flatMap(({ content }: Body, at: number) =>
+      content[0].type === "thinking" ? [{ at, signature: content[0].signature }] : [],
+    );
+  const message =
+    "messages.1.content.0: Invalid `signature` in `thinking` block. The block is bound to a different conversation.";
+  const { model, requests } = await served("anthropic/claude-sonnet-5-5", (body) => {
+    if (thoughts(body).some(({ at, signature }: Body) => signature !== prefixOf(body, at)))
+      return { status: 400, body: { type: "error", error: { type: "invalid_request_error", message } } };
+    const signature = JSON.stringify(prefixOf(body, body.messages.length));
+    return sse(...JSON.parse(JSON.stringify(claude).replace('"signed"', () => signature)));
+  });
+  const messages = [task];
+  const [one, two] = [[tool("read")], [tool("read"), tool("more")]];
+  for (const tools of [one, one, two, two, two])
+    messages.push(...after(model.name, await ask(model, { messages, tools })).slice(1));
+  expect(requests.map((body) => thoughts(body).length)).toEqual([0, 1, 2, 0, 1, 2]);
+  expect(requests.at(-1).messages).toHaveLength(9);
+});
+
+test("a signature that Gemini refuses gives way to the stand-in, and a refusal of that is final", async () => {
+  const call = { functionCall: { name: "read", args: {} }, thoughtSignature: "signed" };
+  const { model, requests } = await served("google/gemini-3.8-flash", (_, { index }) =>
+    index ? { status: 400, body: { error: { message: "Corrupted thought signature." } } } : sse(gemini([call], "STOP")),
+  );
+  const messages = after(model.name, await ask(model));
+  await expect(ask(model, { messages })).rejects.toMatchObject({ kind: "rejected" });
+  const sent = requests.slice(1).map(({ contents }) => contents[1].parts[0].thoughtSignature);
+  expect(sent).toEqual(["signed", "skip_thought_signature_validator"]);
+});
+
+test.each([
+  [{ cost: 0.25, cost_details: { upstream_inference_cost: 0.25 } }, 0.25],
+  [{ cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 5 } }, 5.25],
+])("OpenRouter is told to cache and to drop nothing, and its charge is the cost: %j", async (charge, usd) => {
+  const usage = { prompt_tokens: 9, completion_tokens: 1, ...charge };
+  const { url, requests } = await startModelServer<Body>(() => sse({ ...chat({ content: "Hi" }, "stop"), usage }));
+  const http = createHttp({});
+  onTestFinished(http.close);
+  const send = await http.fetchFor(url);
+  const toLoopback = {
+    ...http,
+    fetchFor: async () => (_: unknown, init?: RequestInit) => send(`${url}/chat/completions`, init),
+  };
+  const providers = { compatible: { url: "https://openrouter.ai/api/v1" } };
+  const model = createModel(resolveEndpoint("compatible/anthropic/unlisted", {}, providers), toLoopback);
+  expect((await ask(model)).usd).toBe(usd);
+  expect(requests[0]).toMatchObject({
+    cache_control: { type: "ephemeral" },
+    plugins: [{ id: "context-compression", enabled: false }],
+  });
+});
+
+test("writing to the cache is priced over chat completions too", async () => {
+  const usage = { prompt_tokens: 1000, completion_tokens: 0, prompt_tokens_details: { cache_write_tokens: 1000 } };
+  const { model } = await served("openai/gpt-6.1-sol", () => sse({ ...chat({ content: "Hi" }, "stop"), usage }));
+  expect((await ask(model)).usd).toBeCloseTo((1000 * 2.5) / 1e6, 9);
+});

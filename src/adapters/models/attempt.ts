@@ -21,6 +21,8 @@ export interface Attempt extends RespondOptions {
 /** A reply as its wire gave it: with wire names for tools, and no price. */
 export interface WireReply extends Omit<ModelReply, "usd"> {
   cacheWriteTokens?: number;
+  /** What the server says that it charged. */
+  chargedUsd?: number;
   /** Whether a chat-completions server turned out to be Ollama. */
   fromOllama?: boolean;
 }

@@ -48,6 +48,13 @@ const SERVICES: Record<Provider, { url?: string; keyVariables: string[]; default
   compatible: { keyVariables: [] },
 };
 
+/** Where each provider's own client is told to go instead, and the version path that it then adds. */
+const REDIRECTS: Partial<Record<Provider, { variable: string; version: string }>> = {
+  anthropic: { variable: "ANTHROPIC_BASE_URL", version: "/v1" },
+  openai: { variable: "OPENAI_BASE_URL", version: "" },
+  google: { variable: "GOOGLE_GEMINI_BASE_URL", version: "/v1beta" },
+};
+
 const WIRES = {
   anthropic: "anthropic",
   openai: "chat",
@@ -76,10 +83,24 @@ function ollamaUrl(host: string): string {
   return `http://${name || "127.0.0.1"}${port}${path ?? ""}`;
 }
 
-function baseUrl(provider: Provider, given: string | undefined, env: Env): URL {
-  const text =
-    provider === "ollama" ? ollamaUrl(given || env.OLLAMA_HOST?.trim() || "") : given || SERVICES[provider].url;
-  const setting = `REEVE_MODEL_URL or providers.${provider}.url${provider === "ollama" ? " or OLLAMA_HOST" : ""}`;
+/** The address that the provider's usual key is for, which is a gateway's if its own client is pointed at one. */
+function usualUrl(provider: Provider, env: Env): string | undefined {
+  const { variable = "", version = "" } = REDIRECTS[provider] ?? {};
+  const url = env[variable]?.trim().replace(/\/+$/, "");
+  if (!url) return SERVICES[provider].url;
+  return url.endsWith(version) ? url : url + version;
+}
+
+function isAt(url: URL, other: string | undefined): boolean {
+  return other !== undefined && URL.canParse(other) && url.origin === new URL(other).origin;
+}
+
+function baseUrl(provider: Provider, settings: ProviderSettings | undefined, env: Env): URL {
+  const given = settings?.url?.trim();
+  const otherwise = settings?.key?.trim() ? SERVICES[provider].url : usualUrl(provider, env);
+  const text = provider === "ollama" ? ollamaUrl(given || env.OLLAMA_HOST?.trim() || "") : given || otherwise;
+  const variable = provider === "ollama" ? "OLLAMA_HOST" : REDIRECTS[provider]?.variable;
+  const setting = `REEVE_MODEL_URL or providers.${provider}.url${variable ? ` or ${variable}` : ""}`;
   const example = provider === "ollama" ? "http://127.0.0.1:11434" : "http://127.0.0.1:8080/v1";
   if (!text) throw new ReeveError("invalid", `A ${provider}/ model needs a URL. Set ${setting}, such as ${example}.`);
   // The text is not repeated, because it may hold a password or be a key in the wrong variable.
@@ -107,11 +128,12 @@ export function resolveEndpoint(
   }
   const service = SERVICES[provider];
   const settings = providers[provider];
-  const url = baseUrl(provider, settings?.url?.trim(), env);
-  const hosted = service.url !== undefined && url.origin === new URL(service.url).origin;
+  const url = baseUrl(provider, settings, env);
+  const hosted = isAt(url, service.url);
 
-  // Ollama's usual key is for its cloud, and a server of one's own has no business seeing it.
-  const key = settings?.key?.trim() || (provider === "ollama" && !hosted ? undefined : usualKey(provider, env));
+  // Another machine has no business seeing the usual key. A proxy on this one may pass it on, but Ollama never does.
+  const lendsKey = hosted || isAt(url, usualUrl(provider, env)) || (provider !== "ollama" && isLoopback(url.href));
+  const key = settings?.key?.trim() || (lendsKey ? usualKey(provider, env) : undefined);
   const candidates = [...service.keyVariables, "REEVE_MODEL_KEY", ...Object.keys(env)];
   const holder = key && candidates.find((variable) => env[variable]?.trim() === key);
   const keyVariable = holder || (hosted && !key && service.keyVariables[0]) || "REEVE_MODEL_KEY";

@@ -1,6 +1,6 @@
 import { isJsonObject } from "../../domain/json.ts";
 import { ModelError, type ModelErrorKind } from "../../domain/ports/model.ts";
-import type { Endpoint } from "./endpoint.ts";
+import { type Endpoint, isLoopback } from "./endpoint.ts";
 import { HttpFailure } from "./http.ts";
 
 /** What a provider said, whether by an HTTP status or by an event in its stream. */
@@ -20,17 +20,36 @@ const TOO_LONG = new RegExp(
     "exceeds? the (available )?context (size|length)|exceed_context_size|context size has been exceeded", // llama.cpp, Ollama
     "maximum (context|prompt|model) length|context length is only", // vLLM, Mistral, xAI, OpenRouter
     "(greater|longer) than the (model's )?context length|context (length|window) exceeded|exceeded model token limit",
+    "reduce the length of the messages|prompt too long|prompt exceeds max length|context window exceeds limit", // Groq, Z.ai, MiniMax
+    "prompt token count of \\d+ exceeds", // Copilot
   ].join("|"),
   "i",
 );
 // Gemini words its per-minute limit as an exceeded quota too, so that phrase alone proves nothing.
-const NO_CREDIT =
-  /insufficient[_ ](quota|balance|credits)|credit balance is too low|billing_(hard_limit|error)|API usage limits|PerDay|limit: 0\b/i;
+const NO_CREDIT = new RegExp(
+  [
+    "credit balance is too low|billing_error|API usage limits|enforced_spend_limit", // Anthropic
+    "insufficient[_ ](quota|balance|credits)|billing_hard_limit|credit_balance_exhausted|_(spend|usage)_limit_exceeded", // OpenAI
+    "PerDay|limit: 0\\b", // Gemini
+  ].join("|"),
+  "i",
+);
+const BAD_SIGNATURE = new RegExp(
+  [
+    "invalid `?signature`? in `?thinking|thinking`? blocks [\\w ]*cannot be modified", // Anthropic
+    "invalid_encrypted_content|encrypted content .*could not be verified", // OpenAI
+    "(corrupted|invalid) thought signature|thought signature is not valid", // Gemini
+  ].join("|"),
+  "i",
+);
 const WRONG_KEY = /API_KEY_INVALID|API key not valid|(invalid|incorrect)[_ ]api[_ ]key|authentication_error/i;
 const NO_TOOLS = /does not support tools|requires --jinja|enable-auto-tool-choice|support tool use/i;
 const NO_MODEL = /model_not_found|invalid[_ ]model|not a valid model|model not exist/i;
 const BAD_CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL/;
 const MAX_DETAIL_CHARS = 400;
+/** Providers count by the minute, which four such waits outlast. */
+const RATE_LIMIT_WAIT_MS = 15_000;
+const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
 function causesOf(error: unknown): unknown[] {
   const causes = [error];
@@ -67,19 +86,34 @@ function complaintOf(error: unknown): Complaint {
   return { status, message, raw: `${message} ${JSON.stringify(event) ?? ""}` };
 }
 
-function retryAfterMs({ headers, body }: HttpFailure): number | undefined {
+/** As in "try again in 1m6.5s", which is all that a limit met in mid-stream has to say. */
+function waitInWords(raw: string): number {
+  const duration = /(?:try again|retry) (?:in|after) ((?:[\d.]+ ?(?:ms|h|m|s))+)/i.exec(raw)?.[1];
+  if (!duration) return Number.NaN;
+  const parts = [...duration.toLowerCase().matchAll(/([\d.]+) ?(ms|h|m|s)/g)];
+  return parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * Number(UNIT_MS[unit]), 0);
+}
+
+function isRateLimit({ status, raw }: Complaint): boolean {
+  return status === 429 || /rate_limit/.test(raw);
+}
+
+function retryAfterMs(complaint: Complaint, headers: HttpFailure["headers"], { url }: Endpoint): number | undefined {
   const after = String(headers["retry-after"]);
   const waits = [
     Number(headers["retry-after-ms"]),
     Number(after) * 1000,
     /[a-z]/i.test(after) ? Date.parse(after) - Date.now() : Number.NaN,
-    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
+    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(complaint.raw)?.[1]) * 1000,
+    waitInWords(complaint.raw),
+    isRateLimit(complaint) && !isLoopback(url) ? RATE_LIMIT_WAIT_MS : Number.NaN,
   ];
   const wait = waits.find(Number.isFinite);
   return wait === undefined ? undefined : Math.max(0, Math.ceil(wait));
 }
 
-function diagnose({ status, raw }: Complaint, endpoint: Endpoint): [ModelErrorKind, string] {
+function diagnose(complaint: Complaint, endpoint: Endpoint): [ModelErrorKind, string] {
+  const { status, raw } = complaint;
   const { name, id, url, key, keyVariable, provider } = endpoint;
   if (status === 413 || TOO_LONG.test(raw)) return ["context", `The prompt is too long for ${name}.`];
   if (status === 402 || NO_CREDIT.test(raw)) return ["rejected", `The account for ${name} is out of credit or quota.`];
@@ -98,7 +132,7 @@ function diagnose({ status, raw }: Complaint, endpoint: Endpoint): [ModelErrorKi
     const check = endpoint.hosted ? "its name" : "its name, and the URL's path";
     return ["rejected", `The model ${id} was not found at ${url}. Check ${check}.`];
   }
-  if (status === 429 || /rate_limit/.test(raw)) return ["transient", `${name} is rate limited.`];
+  if (isRateLimit(complaint)) return ["transient", `${name} is rate limited.`];
   if (status === 529 || /overloaded/i.test(raw)) return ["transient", `${name} is overloaded.`];
   if (status === undefined) {
     const refused = /invalid_request_error|invalid_prompt/.test(raw);
@@ -129,6 +163,11 @@ function withDetail(summary: string, detail: string, { key }: Endpoint): string 
   return line ? `${summary} (${line.slice(0, MAX_DETAIL_CHARS)})` : summary;
 }
 
+/** Whether the provider will not take back reasoning that it signed. */
+export function refusesSignature(error: unknown): boolean {
+  return BAD_SIGNATURE.test(complaintOf(causesOf(error).find((cause) => cause instanceof HttpFailure) ?? error).raw);
+}
+
 /** The result has no `cause`, because the libraries' errors carry the whole prompt and may echo the key. */
 export function toModelError(error: unknown, endpoint: Endpoint): ModelError {
   if (error instanceof ModelError) return error;
@@ -142,6 +181,6 @@ export function toModelError(error: unknown, endpoint: Endpoint): ModelError {
   }
   const complaint = complaintOf(http ?? error);
   const [kind, summary] = diagnose(complaint, endpoint);
-  const wait = http && kind === "transient" ? retryAfterMs(http) : undefined;
+  const wait = kind === "transient" ? retryAfterMs(complaint, http?.headers ?? {}, endpoint) : undefined;
   return new ModelError(kind, withDetail(summary, complaint.message, endpoint), { retryAfterMs: wait });
 }

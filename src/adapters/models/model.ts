@@ -5,6 +5,7 @@ import type { Endpoint } from "./endpoint.ts";
 import { estimateTokens } from "./history.ts";
 import type { Http } from "./http.ts";
 import { loadTariff, type Tariff } from "./prices.ts";
+import { outlastingSignatures } from "./signatures.ts";
 import { reeveName } from "./tools.ts";
 
 const BACKENDS: Record<Endpoint["wire"], () => Promise<(endpoint: Endpoint, send: typeof fetch) => Backend>> = {
@@ -21,7 +22,7 @@ async function load(endpoint: Endpoint, http: Http): Promise<{ backend: Backend;
     http.fetchFor(endpoint.url),
     loadTariff(endpoint),
   ]);
-  return { backend: createBackend(endpoint, send), tariff };
+  return { backend: outlastingSignatures(createBackend(endpoint, send)), tariff };
 }
 
 function settleParts(parts: ReplyPart[], request: ModelRequest): ReplyPart[] {

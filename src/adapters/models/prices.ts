@@ -1,3 +1,4 @@
+import { ModelError } from "../../domain/ports/model.ts";
 import type { WireReply } from "./attempt.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { isLoopback } from "./endpoint.ts";
@@ -12,7 +13,9 @@ interface Listing {
   price(reply: WireReply): { input_price: number; output_price: number } | null;
 }
 
-async function findListing({ provider, id, url }: Endpoint): Promise<Listing | undefined> {
+async function findListing({ provider, id: given, url }: Endpoint): Promise<Listing | undefined> {
+  // Google lists its models with this prefix, and takes them with or without it.
+  const id = given.replace(/^models\/(?=gem)/, "");
   if (provider === "ollama" || (provider === "compatible" && isLoopback(url))) return undefined;
   const { calcPrice } = await import("@pydantic/genai-prices");
   // The address says who sends the bill. Failing that, a gateway is taken to charge what the provider does.
@@ -39,11 +42,17 @@ async function findListing({ provider, id, url }: Endpoint): Promise<Listing | u
 export async function loadTariff(endpoint: Endpoint): Promise<Tariff> {
   const { contextWindow, usdPerMillionInput, usdPerMillionOutput } = endpoint.override;
   const listing = await findListing(endpoint);
+  const isGiven = [usdPerMillionInput, usdPerMillionOutput].map((rate) => rate !== undefined);
+  if (!listing && isGiven[0] !== isGiven[1]) {
+    const fix = "give both usdPerMillionInput and usdPerMillionOutput";
+    throw new ModelError("rejected", `${endpoint.name} has no listed price, so under models in config.yaml, ${fix}.`);
+  }
   const cost = (tokens: number, rate: number | undefined): number | undefined =>
     rate === undefined ? undefined : (tokens * rate) / 1e6;
   return {
     window: contextWindow ?? listing?.window,
     usd(reply) {
+      if (reply.chargedUsd !== undefined && !isGiven.includes(true)) return reply.chargedUsd;
       const listed = listing?.price(reply);
       const input = cost(reply.usage.input, usdPerMillionInput) ?? listed?.input_price;
       const output = cost(reply.usage.output, usdPerMillionOutput) ?? listed?.output_price;

@@ -5,6 +5,7 @@ import type { Endpoint } from "../endpoint.ts";
 import { estimateTokens } from "../history.ts";
 import { CHAT, extrasExtractor, withExtras } from "./chat-extras.ts";
 import { chatEncoder, withMessages } from "./chat-history.ts";
+import { isOpenRouter, openRouterCharge, openRouterFields } from "./openrouter.ts";
 import { sdkTools } from "./sdk-prompt.ts";
 import { readReply } from "./sdk-reply.ts";
 
@@ -15,6 +16,8 @@ const SURELY_FITS_TOKENS = 2_048;
 function completionsBackend(endpoint: Endpoint, send: typeof fetch): Backend {
   const { id, override, provider } = endpoint;
   const histories = new WeakMap<object, Buffer[]>();
+  const routed = isOpenRouter(endpoint);
+  const ownFields = routed ? openRouterFields(endpoint) : undefined;
   const model = createOpenAICompatible({
     name: CHAT,
     baseURL: endpoint.url,
@@ -31,6 +34,7 @@ function completionsBackend(endpoint: Endpoint, send: typeof fetch): Backend {
     // OpenAI's reasoning models refuse the older name, which is the only one that some other servers know.
     transformRequestBody: ({ max_tokens, messages: _, ...body }) => ({
       ...body,
+      ...ownFields,
       [provider === "openai" ? "max_completion_tokens" : "max_tokens"]: max_tokens,
     }),
   }).chatModel(id);
@@ -43,8 +47,13 @@ function completionsBackend(endpoint: Endpoint, send: typeof fetch): Backend {
       maxOutputTokens: override.maxOutputTokens,
       abortSignal: attempt.signal,
     });
-    const { metadata, ...reply } = await readReply(result, endpoint, attempt);
-    return { ...reply, parts: withExtras(reply.parts, metadata), fromOllama: metadata?.server?.fromOllama === true };
+    const { metadata, rawUsage, ...reply } = await readReply(result, endpoint, attempt);
+    return {
+      ...reply,
+      parts: withExtras(reply.parts, metadata),
+      fromOllama: metadata?.server?.fromOllama === true,
+      chargedUsd: routed ? openRouterCharge(rawUsage) : undefined,
+    };
   };
 }
 

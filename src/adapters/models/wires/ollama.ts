@@ -88,7 +88,8 @@ async function chat(client: Ollama, body: ChatRequest, endpoint: Endpoint, attem
     }
     if (!chunk.done) continue;
     if (chunk.done_reason !== "stop" && chunk.done_reason !== "length") throw unfinished(endpoint, chunk.done_reason);
-    const usage = { input: chunk.prompt_eval_count ?? 0, cachedInput: 0, output: chunk.eval_count ?? 0 };
+    const cachedInput = "prompt_eval_cached_count" in chunk ? Number(chunk.prompt_eval_cached_count) : 0;
+    const usage = { input: chunk.prompt_eval_count ?? 0, cachedInput, output: chunk.eval_count ?? 0 };
     return { parts, finish: chunk.done_reason === "stop" ? "complete" : "length", usage };
   }
   throw unfinished(endpoint);

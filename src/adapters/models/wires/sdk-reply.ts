@@ -6,7 +6,7 @@ import type {
   SharedV3ProviderMetadata,
 } from "@ai-sdk/provider";
 import { isJsonObject, type JsonObject } from "../../../domain/json.ts";
-import type { ModelReply, ReplyPart, TokenUsage } from "../../../domain/ports/model.ts";
+import { ModelError, type ModelReply, type ReplyPart, type TokenUsage } from "../../../domain/ports/model.ts";
 import { type Attempt, unfinished, type WireReply } from "../attempt.ts";
 import type { Endpoint } from "../endpoint.ts";
 
@@ -26,6 +26,7 @@ const FINISHES = new Map<string | undefined, ModelReply["finish"]>([
   ["tool_use", "complete"],
   ["max_tokens", "length"],
   ["model_length", "length"],
+  ["sensitive", "refusal"],
 ]);
 
 function finishOf({ unified, raw }: LanguageModelV3FinishReason): ModelReply["finish"] | undefined {
@@ -37,6 +38,12 @@ function usageOf({ inputTokens, outputTokens, raw }: LanguageModelV3Usage): Toke
   // xAI bills reasoning as output, but counts it only in the total.
   const beyondInput = typeof raw?.total_tokens === "number" && input > 0 ? raw.total_tokens - input : 0;
   return { input, cachedInput: inputTokens.cacheRead ?? 0, output: Math.max(outputTokens.total ?? 0, beyondInput) };
+}
+
+/** The library for chat completions leaves it in the raw usage. */
+function cacheWritesOf({ inputTokens, raw }: LanguageModelV3Usage): number | undefined {
+  const details = raw?.prompt_tokens_details;
+  return inputTokens.cacheWrite ?? (isJsonObject(details) ? Number(details.cache_write_tokens ?? 0) : undefined);
 }
 
 /** A signature may come with any event of its part. It is kept as plain JSON, as the journal will keep it. */
@@ -116,14 +123,16 @@ async function collect(
   return { parts };
 }
 
-/** Reads a provider library's stream to its end. `metadata` is what the library says of the reply as a whole. */
+/** Reads a provider library's stream to its end. `metadata` and `rawUsage` are what it says of the reply as a whole. */
 export async function readReply(
   { stream }: LanguageModelV3StreamResult,
   endpoint: Endpoint,
   attempt: Attempt,
-): Promise<WireReply & { metadata: SharedV3ProviderMetadata | undefined }> {
+): Promise<WireReply & { metadata: SharedV3ProviderMetadata | undefined; rawUsage: unknown }> {
   const { parts, finish: last } = await collect(stream, attempt);
   const finish = last && finishOf(last.finishReason);
+  if (!finish && last?.finishReason.raw === "model_context_window_exceeded")
+    throw new ModelError("context", `The prompt is too long for ${endpoint.name}.`);
   if (!last || !finish) throw unfinished(endpoint, last?.finishReason.raw);
   if (finish === "refusal" && !parts.some((part) => part.type === "text" && part.text.trim())) {
     parts.push({ type: "text", text: refusalText(last) });
@@ -132,7 +141,8 @@ export async function readReply(
     parts,
     finish,
     usage: usageOf(last.usage),
-    cacheWriteTokens: last.usage.inputTokens.cacheWrite,
+    cacheWriteTokens: cacheWritesOf(last.usage),
+    rawUsage: last.usage.raw,
     metadata: last.providerMetadata,
   };
 }

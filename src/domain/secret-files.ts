@@ -23,7 +23,7 @@ let secretNames: ((path: string) => boolean) | undefined;
 function hasSecretName(path: string): boolean {
   secretNames ??= picomatch(
     SECRET_FILE_NAMES.map((name) => `**/${name}`),
-    { dot: true, nocase: true, ignore: ["**/*.{example,sample,template,dist}", "**/{node_modules,site-packages}/**"] },
+    { dot: true, flags: "is", ignore: ["**/*.{example,sample,template,dist}", "**/{node_modules,site-packages}/**"] },
   );
   return secretNames(path);
 }

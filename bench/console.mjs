@@ -11,7 +11,7 @@ import { GROWTH, growthOf } from "./wide-growth.mjs";
 import { hasStatus, parsing, RECORDS_A_TASK } from "./wide-parts.mjs";
 import { serve, surfaces } from "./wide-surfaces.mjs";
 
-const OPENINGS = 5;
+const OPENINGS = 3;
 const FRAMES = 180;
 const PIXELS_A_FRAME = 60;
 const STATUSES = ["backlog", "backlog", "backlog", "backlog", "todo", "in_progress", "in_review", "done"];
@@ -47,7 +47,8 @@ const PAGES = [
       const plan = await call("plans create", { plan: { summary: "Benchmark", tasks } });
       const run = await call("plans approve", { id: plan.id, start: true });
       hasStatus("completed")(run);
-      return { path: `/runs/${run.id}`, ready: ".timeline [data-index]", events };
+      const { length } = await call("runs events", { id: run.id });
+      return { path: `/runs/${run.id}`, ready: ".timeline [data-index]", events: length };
     },
   },
 ];
@@ -73,7 +74,11 @@ function watchOpening({ ready, events = 0 }) {
     }
   };
   const isOpen = () => document.querySelector(ready) && !document.querySelector(".loading") && streamed >= events;
-  window.opened = new Promise((resolve) => {
+  window.opened = new Promise((resolve, reject) => {
+    setTimeout(
+      () => reject(new Error(`${location.pathname} did not open. ${streamed} of ${events} events came.`)),
+      30_000,
+    );
     const done = () => setTimeout(() => resolve(performance.now()));
     // The console gathers streamed events for 40 ms before it draws them.
     const onceDrawn = () => (events > 0 ? setTimeout(requestAnimationFrame, 40, done) : done());

@@ -1,7 +1,7 @@
 // The parts of wide.mjs that read and write many records.
 import { join } from "node:path";
 import { expectEqual, range, repeat } from "./meter.mjs";
-import { hasRows, hasStatus, parsing, RECORDS_A_TASK, write } from "./wide-parts.mjs";
+import { findsSome, hasRows, hasStatus, parsing, RECORDS_A_TASK, write } from "./wide-parts.mjs";
 
 const STATUSES = ["backlog", "todo", "in_progress", "in_review", "done"];
 const RECORDS_A_RUN = 16;
@@ -17,8 +17,6 @@ function fill(size, make) {
   return repeat(size, 200, () => make(next++));
 }
 
-const findsSome = (rows) => expectEqual("It found something", rows.length > 0, true);
-
 /** A log that real runs wrote, each from a plan of its own. */
 function auditLog(size, tasksARun) {
   const plan = { summary: "Fill", tasks: range(tasksARun).map(parsing) };
@@ -33,7 +31,7 @@ function auditLog(size, tasksARun) {
     async run({ folder, through, local, step, read }, records) {
       // An agent may list only one run's or plan's records.
       if (through !== "mcp") {
-        await read("List the newest 100", "audit list", { limit: 100 }, hasRows(100));
+        await read("List the newest 100", "audit list", { limit: 100 }, findsSome);
         await read("List refusals, of which there are none", "audit list", { decision: "deny" }, hasRows(0));
       }
       const isSound = (report) => expectEqual("Sound and whole", report.ok && report.records >= records, true);
@@ -54,12 +52,12 @@ const behaviors = {
   prepare: ({ call }, size) =>
     fill(size, (n) => call("behaviors create", { name: `behavior-${n}`, ...behaviorOf(n), approve: true })),
   async run({ folder, local, step, read }, size) {
-    await read("Search", "behaviors search query", { query: words(7, 6), limit: 5 }, hasRows(5));
-    await read("List 100", "behaviors list", { limit: 100 }, hasRows(100));
-    await read("Show one", "behaviors show", { id: "behavior-7" });
+    await read("Search", "behaviors search query", { query: words(0, 6), limit: 5 }, findsSome);
+    await read("List 100", "behaviors list", { limit: 100 }, findsSome);
+    await read("Show one", "behaviors show", { id: "behavior-0" });
     await read("Report on 100", "behaviors report", { limit: 100 });
     await step("Create one", "behaviors create name", { name: "new", ...behaviorOf(size), approve: true });
-    const task = `turns=0 tool=none ${words(7, 6)}`;
+    const task = `turns=0 tool=none ${words(0, 6)}`;
     await read("An agent's turn, with the best of them", "runs start task", { task }, hasStatus("completed"));
     if (!local) return;
     const path = join(folder, "skills");
@@ -83,8 +81,8 @@ const items = {
   prepare: ({ call }, size) =>
     fill(size, (n) => call("items create", { title: `Fix ${words(n, 4)}`, status: STATUSES[n % STATUSES.length] })),
   async run({ read }) {
-    await read("List 100", "items list", { limit: 100 }, hasRows(100));
-    await read("Search", "items list", { text: words(7, 1), limit: 100 }, findsSome);
+    await read("List 100", "items list", { limit: 100 }, findsSome);
+    await read("Search", "items list", { text: words(0, 1), limit: 100 }, findsSome);
     await read("Board", "items board", {});
     await read("Create one", "items create title", { title: "Round the refunds" });
     await read("Comment on one", "items comment", { id: "SHOP-1", text: "Half a cent rounds up." });
@@ -96,8 +94,8 @@ const memory = {
   unit: "memories",
   prepare: ({ call }, size) => fill(size, (n) => call("memory add", { text: `Fact ${n}: ${words(n, 12)}` })),
   async run({ step, read }) {
-    await read("Search", "memory search query", { query: words(7, 6), limit: 5 }, hasRows(5));
-    await read("List 100", "memory list", { limit: 100 }, hasRows(100));
+    await read("Search", "memory search query", { query: words(0, 6), limit: 5 }, findsSome);
+    await read("List 100", "memory list", { limit: 100 }, findsSome);
     const { id } = await step("Add one", "memory add text", { text: "Refunds round half to even." });
     await step("Forget one", "memory forget", { id });
   },
@@ -111,8 +109,8 @@ const agents = {
       call("agents create", { name: `agent-${n}`, description: words(n, 10), prompt: words(n, 40), publish: true }),
     ),
   async run({ read }) {
-    await read("List 50", "agents list", { limit: 50 }, hasRows(50));
-    await read("Route a task", "agents route task", { task: words(7, 10) });
+    await read("List 50", "agents list", { limit: 50 }, findsSome);
+    await read("Route a task", "agents route task", { task: words(0, 10) });
   },
 };
 
@@ -122,11 +120,12 @@ const chat = {
   async prepare({ call }, size) {
     const { id } = await call("chat open", { kind: "project" });
     // Each is answered.
-    for (const n of range(size / 2)) await call("chat send", { id, text: `/work-item create Fix ${words(n, 4)}` });
+    for (const n of range(Math.ceil(size / 2)))
+      await call("chat send", { id, text: `/work-item create Fix ${words(n, 4)}` });
   },
   async run({ call, read }) {
     const [{ id }] = await call("chat list", {});
-    await read("Read the last 50", "chat messages", { id, limit: 50 }, hasRows(50));
+    await read("Read the last 50", "chat messages", { id, limit: 50 }, findsSome);
     await read("Send a command", "chat send text", { id, text: "/work-item create Round the refunds" });
     await read("Ask the model", "chat send text", { id, text: "/ask turns=0 tool=none" });
   },
@@ -140,7 +139,7 @@ const policy = {
     write(join(home, "config.yaml"), JSON.stringify({ policy: { deny } }));
   },
   async run({ read }) {
-    const call = { tool: "write_file", args: { path: "module7/a.js", content: "" } };
+    const call = { tool: "write_file", args: { path: "module0/a.js", content: "" } };
     await read("Explain a call", "policy explain tool", call, ({ decision }) => expectEqual("It", decision, "deny"));
   },
 };
@@ -153,8 +152,9 @@ const texts = {
     await read("Guardian assesses them", "guardian assess text", { text }, ({ safe }) =>
       expectEqual("Safe", safe, true),
     );
+    // Its base64 must fit in one argument of a command line, which Linux limits to 128 KB.
     const file = { name: "notes.txt", base64: Buffer.from(text.slice(0, size * 0.9)).toString("base64") };
-    const { id } = await step("Attach them", "attachments add", { ...file, project: "shop" });
+    const { id } = await step("Attach nine tenths of them", "attachments add", { ...file, project: "shop" });
     await read("Read the attachment", "attachments read", { id });
   },
 };

@@ -67,9 +67,12 @@ async function timeSteps(name, through, size) {
     return result;
   }
 
-  async function read(...request) {
+  async function read(title, command, input, check) {
+    // A process that lasts loads a feature's code once. The CLI pays for that each time.
+    if (through !== "cli") await call(command, input);
     const deadline = performance.now() + MAX_READING_MS;
-    for (let left = MAX_READS; left > 0 && performance.now() < deadline; left--) await step(...request);
+    for (let left = MAX_READS; left > 0 && performance.now() < deadline; left--)
+      await step(title, command, input, check);
   }
 
   try {

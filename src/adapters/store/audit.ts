@@ -2,7 +2,7 @@ import { type InferResult, type Insertable, type RawBuilder, sql } from "kysely"
 import type { AuditStore, SeqInStream, StoredRecord, StreamFacts } from "../../domain/ports/audit-store.ts";
 import { key, required, scoped } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
-import { prepared } from "./prepared.ts";
+import { prepared, preparedWrite } from "./prepared.ts";
 
 export interface AuditTables {
   signatures: {
@@ -143,7 +143,7 @@ const selectRecordsUpTo = forPlaces<StoredRecord>(sql`
   select place, ${sql.join(RECORD_COLUMNS.map((column) => sql.ref(column)))} from wanted cross join events
   where events.stream = wanted.stream and events.seq <= wanted.seq`);
 
-const upsertSignature = prepared((db, row: Insertable<AuditTables["signatures"]>) => {
+const upsertSignature = preparedWrite((db, row: Insertable<AuditTables["signatures"]>) => {
   const { stream, org_id, project_id, seq, hash, held, public_key, signature } = row;
   const head = { seq, hash, held, public_key, signature };
   return db

@@ -13,7 +13,8 @@ const NO_NETWORK =
   /EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|(could not|couldn't|unable to) resolve host|name resolution|dial tcp: lookup/i;
 
 const input = z.strictObject({
-  command: z.string().min(1).describe("A Bash command line, such as: npm test"),
+  // Trimmed here, so that what runs is what was judged: to Bash, a no-break space is part of a name.
+  command: z.string().trim().min(1).describe("A Bash command line, such as: npm test"),
   args: z.array(z.string()).optional().describe("Arguments to add to its end, passed as they are"),
   stdin: z.string().optional().describe("Text for its standard input"),
   timeout_seconds: z.number().positive().max(MAX_TIMEOUT_SECONDS).optional().describe("Default 600"),

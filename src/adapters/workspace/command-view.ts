@@ -23,7 +23,7 @@ function hasSecretName(name: string): boolean {
   // Made on first use, since most commands would pay for it at start-up and never need it.
   secretName ??= new RegExp(
     SECRET_FILE_NAMES.map((glob) => picomatch.makeRe(glob, { dot: true }).source).join("|"),
-    "i",
+    "is",
   );
   return secretName.test(name);
 }

@@ -110,9 +110,11 @@ export function createSettings({ home, user, model }: Sources): SettingsPort {
       const waiting = declaredBy(project);
       const withheld = withheldOf(project, waiting.servers);
       if (fingerprint(allowed) !== fingerprint(asked)) withheld.push("a higher budget");
-      const { fixAttempts, output } = config;
+      // Applying must not become a push on a repository's own word.
+      const pushes = config.output === "pull_request";
+      if (pushes) withheld.push("output: pull_request");
       return {
-        ...combine({ fixAttempts, output }, allowed),
+        ...combine({ fixAttempts: config.fixAttempts, output: pushes ? undefined : config.output }, allowed),
         mcp: { ...mcp, untrusted: waiting.servers, problems: [...problems, ...waiting.problems] },
         projectFile: { path, trusted, withheld },
       };

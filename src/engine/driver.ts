@@ -31,14 +31,8 @@ const GRACE_MS = { cancelled: 400, other: 2000 };
 const SUSPICIOUS_COMMIT_MS = 1000;
 /** How long an outcome waits for the verdict on the next call, to share its commit. */
 const VERDICT_PATIENCE_MS = 10;
-/** A run that only waits this long to try a model again gives up its place, and the queue brings it back. */
+/** A queued run that only waits this long to try a model again gives up its place, and the queue brings it back. */
 const LONG_BACK_OFF_MS = 5000;
-
-function longBackOffOf(intents: readonly Intent[]): number | undefined {
-  const [only] = intents;
-  const delayMs = intents.length === 1 && only?.type === "model:request" ? (only.delayMs ?? 0) : 0;
-  return delayMs >= LONG_BACK_OFF_MS ? delayMs : undefined;
-}
 
 /**
  * Carries one run, for as long as it has work that this process can do: input, decide, commit, and only
@@ -187,7 +181,7 @@ export class Driver {
         .map(({ event }) => event)
         .filter((event): event is Intent => isIntent(event) && this.isWanted(event));
       const inFlight = this.effects.size + (this.mode === "driving" ? this.inspecting.size : 0);
-      const backOffMs = inFlight === 0 && this.mode === "driving" ? longBackOffOf(intents) : undefined;
+      const backOffMs = inFlight === 0 && this.mode === "driving" ? this.longBackOff(intents) : undefined;
       const releasing = backOffMs !== undefined || (intents.length === 0 && (inFlight === 0 || this.graceIsOver));
       const canWait = intents.length === 0 && this.signalIds.length === 0 && !releasing;
       if (canWait && (events.length === 0 || this.awaitsVerdict())) {
@@ -208,6 +202,14 @@ export class Driver {
     }
     if (this.fault) throw this.fault;
     return undefined;
+  }
+
+  /** A run that is not queued holds no place, and may have nobody to wake it. One whose time would run out must see that. */
+  private longBackOff(intents: readonly Intent[]): number | undefined {
+    const [only] = intents;
+    const delayMs = intents.length === 1 && only?.type === "model:request" ? (only.delayMs ?? 0) : 0;
+    if (delayMs < LONG_BACK_OFF_MS || this.run.request.dispatch !== "queue") return undefined;
+    return this.ports.agents.core.checkTime(this.run, this.ports.clock.now() + delayMs) ? undefined : delayMs;
   }
 
   private awaitsVerdict(): boolean {

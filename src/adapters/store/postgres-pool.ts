@@ -87,8 +87,11 @@ export interface Session {
   interruption?: Interruption;
 }
 
-/** Postgres's answer to any statement after the one that failed in a transaction. */
-const AFTER_FAILURE = "25P02";
+/**
+ * Postgres's answers to statements that follow a failure in a transaction: that it is aborted, and that a savepoint
+ * or a prepared statement does not exist, since making it was refused too.
+ */
+const AFTER_FAILURE = /^(25P02|3B001|26000)$/;
 
 function sessionOn(client: pg.PoolClient, server: Server): Session {
   const names = new Map<string, string>();
@@ -98,10 +101,12 @@ function sessionOn(client: pg.PoolClient, server: Server): Session {
   async function send(query: pg.QueryConfig): Promise<pg.QueryResult> {
     if (session.interruption) throw session.interruption;
     try {
-      return await client.query(query);
+      const result = await client.query(query);
+      failure = undefined;
+      return result;
     } catch (cause) {
-      const follows = cause instanceof pg.DatabaseError && cause.code === AFTER_FAILURE;
-      if (!follows) failure = explained(cause, server);
+      const follows = cause instanceof pg.DatabaseError && AFTER_FAILURE.test(cause.code ?? "");
+      if (!follows || !failure) failure = explained(cause, server);
       if (failure instanceof Interruption) session.interruption = failure;
       throw failure;
     }

@@ -33,6 +33,8 @@ const SWEEP_MS = 250;
 const WAIT_POLL_MS = 50;
 /** How long to leave for another process to take a run that this one cannot drive. */
 const OTHERS_PATIENCE_MS = 1500;
+/** A silence that cut this process off from a server may have cut off a run's holder too. It gets this long to renew. */
+const HOLDER_PATIENCE_MS = 1000;
 
 function stopsRun({ signal }: StoredSignal): boolean {
   return signal.type === "run:pause" || signal.type === "run:cancel";
@@ -176,11 +178,14 @@ export class Engine {
     isDone: (local: Promise<RunState | undefined> | undefined) => Promise<boolean>,
   ): Promise<void> {
     const { store, clock, bus } = this.options;
+    let lapsedSince: number | undefined;
     for (let giveUpAt = Number.POSITIVE_INFINITY; !this.closing; ) {
       if (await isDone(this.work.get(runId))) return;
       const row = this.closing || this.work.has(runId) ? undefined : await store.read.run(runId);
       if (!row || this.work.has(runId)) continue;
-      if (row.runnable && row.leaseUntil <= clock.now()) {
+      const isFree = row.runnable && row.leaseUntil <= clock.now();
+      lapsedSince = isFree && row.leaseUntil > 0 && store.concurrent ? (lapsedSince ?? clock.now()) : undefined;
+      if (isFree && (lapsedSince === undefined || clock.now() - lapsedSince >= HOLDER_PATIENCE_MS)) {
         // Stopping a run takes no model or tool, so any process may do that much.
         const stopping = (await store.read.signalsFor(runId)).slice(-1).some(stopsRun);
         const lacking = stopping ? undefined : this.lacks(row.needs);

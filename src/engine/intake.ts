@@ -43,7 +43,7 @@ export class Intake {
     this.workload = workload;
     this.serving = ports.store.queue?.serve({
       accepts: (needs) => this.accepts(needs),
-      take: (id, needs) => this.takeDelivered({ id, needs }),
+      take: (id, needs, lapsedBy) => this.takeDelivered({ id, needs }, lapsedBy),
       report: ports.report,
     });
   }
@@ -119,12 +119,12 @@ export class Intake {
     return claim.status === "fulfilled";
   }
 
-  private async takeDelivered(delivered: Waiting): Promise<boolean> {
+  private async takeDelivered(delivered: Waiting, lapsedBy: number): Promise<boolean> {
     const { store, clock } = this.ports;
     const row = await store.read.run(delivered.id);
     // Whoever next leaves it with work to do adds another job.
     if (!row?.runnable || row.leaseUntil > clock.now()) return true;
-    if (this.canTake(delivered)) {
+    if (row.leaseUntil <= lapsedBy && this.canTake(delivered)) {
       // A run whose holder died, or that slept, has had its turn already.
       const next = (delivered.needs.worker && !row.leaseUntil && (await this.whoseTurn(delivered))) || delivered;
       if (this.canTake(next) && (await this.take(next))) return next === delivered;

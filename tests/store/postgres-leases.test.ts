@@ -87,3 +87,27 @@ test("a live worker keeps its run when the network is silent for everyone, and i
   step.release("a");
   expect([(await reeve.runs.wait({ id })).status, step.calls]).toEqual(["completed", ["a"]]);
 });
+
+test.each([
+  { dispatch: "inline", asks: "waits for it" },
+  { dispatch: "queue", asks: "signals it" },
+] as const)("a live holder keeps its $dispatch run when another is back first and $asks", async ({ dispatch }) => {
+  const url = freshUrl();
+  const [holderWire, otherWire] = [await wireTo(url), await wireTo(url)];
+  const step = probe("step", "read", ["a"]);
+  const { reeve, home, workspace } = await openReeve({ env: holderWire.env, dispatch, tools: [step.tool] });
+  const { id } = await start(reeve, [step.task("a"), step.task("b", "a")]);
+  await step.reached("a");
+  const other = await openReeve({ env: otherWire.env, home, workspace, tools: [step.tool] });
+  await setTimeout(1500);
+  const asking = otherWire.silence(6500).then(() => {
+    const { runs } = other.reeve;
+    return dispatch === "inline" ? runs.wait({ id }) : runs.cancel({ id, task: "b" });
+  });
+  await holderWire.silence(7100);
+  await setTimeout(1500);
+  step.release("a");
+  await Promise.all([asking, reeve.runs.wait({ id })]);
+  const resumed = (await reeve.runs.events({ id })).filter(({ type }) => type === "run:resume");
+  expect([resumed.length, step.calls.filter((key) => key === "a")]).toEqual([1, ["a"]]);
+});

@@ -52,6 +52,8 @@ function serve(
   const shutdowns = new Set<Promise<unknown>>();
   let workers: WorkerPool | undefined;
   let idle = false;
+  /** This round's `lapsedBy`, by this machine's clock. It holds for jobs that came some other way, as with a signal. */
+  let lapsedHereBy = Number.MAX_SAFE_INTEGER;
 
   async function forbiddenFlags(): Promise<string[]> {
     const refused = (): string[] => [...knownNeeds].flatMap(([flag, needs]) => (taker.accepts(needs) ? [] : flag));
@@ -67,7 +69,7 @@ function serve(
     idle = false;
     if (knownNeeds.size >= MAX_KNOWN_NEEDS) knownNeeds.clear();
     knownNeeds.set(job.flag, needs);
-    if (!(await taker.take(job.id, needs))) await offerRun(db, job.id);
+    if (!(await taker.take(job.id, needs, lapsedHereBy))) await offerRun(db, job.id);
   }
 
   async function deliverTimer(payload: unknown): Promise<void> {
@@ -103,14 +105,18 @@ function serve(
   async function tend(): Promise<void> {
     // A silence that cut this process off may have cut off the holders too. They get a round to show that they live.
     let lapsedBy = Number.MAX_SAFE_INTEGER;
+    let seenAt: number | undefined;
     for (let round = 0; !stopping.signal.aborted; round++) {
+      if (seenAt !== undefined) lapsedHereBy = seenAt + MOST_UNSEEN_MS;
       try {
         if (!workers || round % TENDS_BETWEEN.fullChecks === 0)
           await Promise.all([offerForgotten(db, lapsedBy), offerForgottenTimers(db, lapsedBy), tidy()]);
         else await Promise.all([offerAbandoned(db, lapsedBy), offerAbandonedTimers(db, lapsedBy)]);
         if (round % TENDS_BETWEEN.unlocks === 0) await unlockStuckJobs(db);
         if (!workers && !stopping.signal.aborted) await startWorkers();
+        const askedAt = Date.now();
         lapsedBy = (await noteUp()) + MOST_UNSEEN_MS;
+        seenAt = askedAt;
       } catch (error) {
         // While the database is away these fail, and the next round tries again.
         if (!(error instanceof ReeveError)) taker.report(error);

@@ -209,8 +209,11 @@ export interface CommitOptions {
 /** A process that takes up runs, as the queue sees it. */
 export interface RunTaker {
   accepts(needs: RunNeeds): boolean;
-  /** Resolves false if the run should be offered again. */
-  take(runId: string, needs: RunNeeds): Promise<boolean>;
+  /**
+   * Resolves false if the run should be offered again. A lease that ran out after `lapsedBy` did so while this process
+   * was cut off from the store, so its holder may only have been cut off too.
+   */
+  take(runId: string, needs: RunNeeds, lapsedBy: number): Promise<boolean>;
   report(error: unknown): void;
 }
 

@@ -20,6 +20,8 @@ const DOCUMENTS_PER_PAGE = 512;
 /** The database adds in single precision, so near ties at the cut are left for this process to decide. */
 const ROUNDING_MARGIN = 10;
 const MAX_CACHED_QUERIES = 64;
+/** A larger shelf is left to the database, if that can compare vectors. */
+const MAX_HELD_BYTES = 256 * 2 ** 20;
 
 interface ShelfVectors {
   version: number;
@@ -32,12 +34,16 @@ interface ShelfVectors {
   updated: Promise<unknown>;
 }
 
+const keyOf = ({ collection, orgId }: Shelf): string => `${collection} ${orgId}`;
+
 /** What one process holds of a model's vectors. */
 export class Vectors {
   readonly #services: Services;
   readonly #embedder: Embedder;
   readonly #queries = new Map<string, Promise<Float32Array[]>>();
   readonly #shelves = new Map<string, ShelfVectors>();
+  /** By shelf, how far it has come from the database's index into memory. */
+  readonly #stages = new Map<string, "searched" | "loading" | "held">();
   #unrelated: Promise<Float32Array[]> | undefined;
   #index: Promise<VectorIndex | undefined> | undefined;
   #dimensions: number | undefined;
@@ -61,17 +67,16 @@ export class Vectors {
     return present((await embedding)[0], "the query's vector");
   }
 
-  /** The documents to rank for a query: by the database where it can compare vectors, or else all, from memory. */
+  /** The documents to rank for a query: all, from memory, or the nearest, by the database until they are there. */
   async compare(query: SearchQuery, totals: ShelfTotals, byWords: readonly SearchHit[]): Promise<Compared> {
     this.#index ??= this.#services.store.sharing?.openVectorIndex();
     const [offered, [sample]] = await Promise.all([this.#index, this.unrelated()]);
     const dimensions = present(sample, "a vector").length;
-    const index = offered && dimensions <= offered.maxDimensions ? offered : undefined;
+    const isHeld = this.#stages.get(keyOf(query)) === "held";
+    const index = offered && !isHeld && dimensions <= offered.maxDimensions ? offered : undefined;
     // With the size, since a server of one's own may put another model behind the same name.
     const model = `${this.#embedder.name} ${dimensions}`;
-    const { placed, middle } = await this.#shelf(query, totals, (held) =>
-      index ? this.#updateIndex(held, query, model, index) : this.#update(held, query, model, totals),
-    );
+    const { placed, middle } = await this.#shelf(query, totals, model, index);
     if (!index || !middle) {
       const projects = query.projectIds && new Set(query.projectIds);
       return {
@@ -86,17 +91,25 @@ export class Vectors {
       alsoIds: byWords.map(({ id }) => id),
       limit: query.limit + ROUNDING_MARGIN,
     });
+    if (totals.documents * dimensions * Float32Array.BYTES_PER_ELEMENT <= MAX_HELD_BYTES)
+      this.#loadIfSearchedBefore(query, totals, model);
     const nearest = (found?.documents ?? []).flatMap(({ vector, ...rest }) => (vector ? { ...rest, vector } : []));
     return { documents: place(nearest, middle), population: found?.population };
   }
 
+  /** The database answers a first search sooner, and memory each later one. No search waits for the loading. */
+  #loadIfSearchedBefore(shelf: Shelf, totals: ShelfTotals, model: string): void {
+    const key = keyOf(shelf);
+    const stage = this.#stages.get(key);
+    if (stage === undefined) this.#stages.set(key, "searched");
+    if (stage !== "searched") return;
+    this.#stages.set(key, "loading");
+    this.#services.engine.chore(this.#shelf(shelf, totals, model).then(() => this.#stages.set(key, "held")));
+  }
+
   /** `totals` tells whether any process has changed the shelf. Only what is new is then read. */
-  async #shelf(
-    shelf: Shelf,
-    totals: ShelfTotals,
-    update: (held: ShelfVectors) => Promise<void>,
-  ): Promise<ShelfVectors> {
-    const key = `${shelf.collection} ${shelf.orgId}`;
+  async #shelf(shelf: Shelf, totals: ShelfTotals, model: string, index?: VectorIndex): Promise<ShelfVectors> {
+    const key = `${index ? "index" : "memory"} ${keyOf(shelf)}`;
     const held = this.#shelves.get(key) ?? {
       version: 0,
       position: 0,
@@ -107,7 +120,7 @@ export class Vectors {
     this.#shelves.set(key, held);
     held.updated = held.updated.then(async () => {
       if (totals.version <= held.version) return;
-      await update(held);
+      await (index ? this.#updateIndex(held, shelf, model, index) : this.#update(held, shelf, model, totals));
       held.version = totals.version;
     });
     await held.updated;

@@ -5,7 +5,7 @@ import { search } from "../../src/services/search.ts";
 import { asLocal, openPorts, startInstance } from "../../src/wiring.ts";
 import { backupFile } from "../operations/support.ts";
 import { pgvectorPrograms, query, startPostgres, withDatabase } from "../support/postgres.ts";
-import { bareEnv } from "../support/reeve.ts";
+import { bareEnv, until } from "../support/reeve.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 const programs = pgvectorPrograms();
@@ -66,6 +66,7 @@ async function open(url: string) {
       ),
     remove: (id: string) =>
       services.store.transaction((tx) => tx.search.remove(shelf.collection, shelf.orgId, id), { flush: false }),
+    search: (one: SearchQuery) => search(services, one),
     answers: () => Promise.all(queries.map((each) => search(services, each))),
   };
 }
@@ -112,7 +113,21 @@ describe.runIf(programs)("with pgvector installed", () => {
     await without.remove(wanted[0][0].id);
     expect(await indexed(asAdmin)).toBe(587);
     await without.put(documents.slice(0, 40).map((each) => ({ ...each, text: phrase(6) })));
-    expectAlike(await one.answers(), await without.answers());
+    const changed = await without.answers();
+    for (const reader of [await open(asPlain), one]) expectAlike(await reader.answers(), changed);
+  });
+
+  test("a process that searches again takes the vectors into memory, where searching is faster", async () => {
+    const { asAdmin } = await database("held");
+    const reader = await open(asAdmin);
+    await reader.put(documents);
+    const unheard = queries[0];
+    const wanted = (await reader.search(unheard)).map(({ id }) => id);
+    // With the index emptied, only memory can answer.
+    await query(asAdmin, "delete from reeve.search_embeddings");
+    expect(await reader.search(unheard)).toEqual([]);
+    await until(async () => (await reader.search(unheard)).length > 0);
+    expect((await reader.search(unheard)).map(({ id }) => id)).toEqual(wanted);
   });
 
   test("a user who may creates it, and a backup restores where it cannot be used", async () => {

@@ -1,4 +1,39 @@
-import { type Command, type PipelineNode, parse, type Redirection, type WordPart } from "unbash";
+import {
+  type Command,
+  type ParsedScript,
+  type PipelineNode,
+  parse,
+  type Redirection,
+  type Word,
+  type WordPart,
+} from "unbash";
+import { ReeveError } from "../domain/errors.ts";
+
+/** Linux runs no longer line. */
+const MAX_LINE_CHARS = 128 * 1024;
+
+export function unreadableLine(why: string): ReeveError {
+  return new ReeveError("invalid", `the command ${why}`);
+}
+
+/** The parser works out a node's children on demand, so its limits can be met at any time during `read`. */
+export function readLine<T>(line: string, read: (script: ParsedScript) => T): T {
+  if (line.length > MAX_LINE_CHARS) throw unreadableLine("is over the limit of 128 KiB");
+  try {
+    return read(parse(line));
+  } catch (error) {
+    throw error instanceof RangeError ? unreadableLine("is nested too deep to read") : error;
+  }
+}
+
+function readOr<T>(line: string, read: (script: ParsedScript) => T, unreadable: (why: string) => T): T {
+  try {
+    return readLine(line, read);
+  } catch (error) {
+    if (error instanceof ReeveError) return unreadable(error.message);
+    throw error;
+  }
+}
 
 /** One simple command of a line. Variable assignments before it count as arguments. */
 interface Part {
@@ -21,16 +56,25 @@ function isHarmlessRedirect(redirect: Redirection): boolean {
   return target === "/dev/null" || (redirect.operator === ">&" && /^[12]$/.test(target));
 }
 
+/** Bash does more with a glob, a `~` or an assignment than with the same text in quotes, so they must not compare equal. */
+function asSyntax({ text }: { text: string }): string {
+  return `\0${text}`;
+}
+
+function expands({ text, parts = [] }: Word): boolean {
+  return /^~|^\w+=(?:.*:)?~/.test(text) || parts.some(({ type }) => type === "Glob");
+}
+
 function argvOf(command: Command): string[] | undefined {
   if (!command.name || !command.redirects.every(isHarmlessRedirect)) return undefined;
   const argv: string[] = [];
   for (const item of [...command.prefix, command.name, ...command.args]) {
     if (item.type === "Word") {
       if (!isLiteral(item.parts)) return undefined;
-      argv.push(item.value);
+      argv.push(expands(item) ? asSyntax(item) : item.value);
     } else if (item.type === "Assignment") {
       if (item.index || item.value.type !== "Word" || !isLiteral(item.value.parts)) return undefined;
-      argv.push(item.text);
+      argv.push(asSyntax(item));
     }
   }
   return argv;
@@ -46,12 +90,20 @@ function partsOfNode(node: PipelineNode): (Part | undefined)[] {
 
 /** Undefined when what the line would run cannot be read off it: an expansion, a subshell, a loop, a write to a file. */
 function partsOf(line: string): Part[] | undefined {
-  const script = parse(line);
+  return readOr(line, partsOfScript, () => undefined);
+}
+
+function partsOfScript(script: ParsedScript): Part[] | undefined {
   const parts = script.commands.flatMap(({ command, background }) => {
     if (background) return [undefined];
     return command.type === "AndOr" ? command.commands.flatMap(partsOfNode) : partsOfNode(command);
   });
   return !script.errors?.length && parts.length > 0 && parts.every((part) => part !== undefined) ? parts : undefined;
+}
+
+/** Whether all that a line would run can be read off it. */
+export function isPlainLine(line: string): boolean {
+  return partsOf(line) !== undefined;
 }
 
 const FILTERS = new Set(["cat", "cut", "egrep", "fgrep", "grep", "head", "nl", "tail", "tr", "wc"]);
@@ -78,24 +130,31 @@ function startsWith(parts: readonly Part[], granted: readonly Part[]): boolean {
  * be covered or be a harmless filter. A granted compound line covers its parts only together and in order.
  */
 export function commandIsGranted(granted: readonly string[], line: string): boolean {
-  if (granted.includes(line.trim())) return true;
+  if (granted.includes(line)) return true;
+  if (line.includes("\0")) return false;
   const parts = partsOf(line);
   if (!parts) return false;
-  const grants = granted
+  const grants = [...new Set(granted)]
     .map(partsOf)
     .filter((grant) => grant !== undefined)
     .sort((a, b) => b.length - a.length);
 
-  for (let rest = parts; rest[0]; ) {
-    const covered = grants.find((grant) => startsWith(rest, grant))?.length ?? Number(isHarmlessFilter(rest[0]));
-    if (covered === 0) return false;
-    rest = rest.slice(covered);
-  }
-  return true;
+  let coveredTo = 0;
+  return parts.every((part, at) => {
+    if (at < coveredTo) return true;
+    coveredTo +=
+      grants.find((grant) => startsWith(parts.slice(at, at + grant.length), grant))?.length ??
+      Number(isHarmlessFilter(part));
+    return coveredTo > at;
+  });
 }
 
 export function syntaxErrorIn(line: string): string | undefined {
-  return parse(line).errors?.[0]?.message;
+  return readOr(
+    line,
+    ({ errors }) => errors?.[0]?.message,
+    (why) => why,
+  );
 }
 
 const ALWAYS_SUCCEED = new Set(["cat", "cut", "head", "less", "nl", "sed", "sort", "tail", "tee", "tr", "uniq", "wc"]);
@@ -103,7 +162,11 @@ const ALWAYS_SUCCEED = new Set(["cat", "cut", "head", "less", "nl", "sed", "sort
 /** A pipeline's exit code is its last program's, and `|| true` has none of its own, so such a check could never fail. */
 export function hidesFailure(line: string): boolean {
   const nameOf = (node: PipelineNode | undefined): string => (node?.type === "Command" && node.name?.value) || "";
-  const last = parse(line).commands.at(-1)?.command;
+  const last = readOr(
+    line,
+    ({ commands }) => commands.at(-1)?.command,
+    () => undefined,
+  );
   if (!last) return false;
   if (
     last.type === "AndOr" &&

@@ -95,7 +95,7 @@ export function strayValues(run: RunState, call: CallState, access: Access): Str
   });
 }
 
-const PLACE = /\w+:\/\/[^\s"'<>]*[^\s"'<>.,;:)]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?<=^|[\s"'`(])~?\/[\w./-]*\w/g;
+const PLACE = /\b\w+:\/\/[^\s"'<>]*[^\s"'<>.,;:)]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?<=^|[\s"'`(])~?\/[\w./-]*\w/g;
 const MAX_DESCRIBED = 200;
 
 /** The addresses, URLs and paths that tools' definitions hold, each with its tool. */

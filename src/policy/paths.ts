@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import { globMatcher, isGlob } from "../domain/glob.ts";
 
 const matchers = new WeakMap<readonly string[], (path: string) => boolean>();
 const GLOB_CHARACTERS = /[*?[\]{}()!+@|\\]/g;
@@ -8,27 +8,30 @@ export function literalGlob(path: string): string {
   return path.replace(GLOB_CHARACTERS, "\\$&");
 }
 
-function compile(globs: readonly string[]): (path: string) => boolean {
+function compile(globs: readonly string[], orAbove: boolean): (path: string) => boolean {
   // A plan may list thousands of plain paths, which a set finds at once. `app/[id]` is a folder's name, too.
-  const names = new Set(globs.map((glob) => glob.replace(/\\(.)/g, "$1")));
-  const patterns = globs.filter((glob) => picomatch.scan(glob).isGlob);
-  // Parentheses name route groups far more often than they mean a regular expression.
-  const matches = picomatch(
-    patterns.map((glob) => glob.replace(/(?<!\\)[()]/g, "\\$&")),
-    { dot: true },
-  );
+  const names = new Set(globs.map((glob) => glob.replace(/\\(.)/gs, "$1")));
+  const matches = globMatcher(globs.filter(isGlob), { orAbove });
   return (path) => {
     const segments = path.split("/");
     return matches(path) || segments.some((_, index) => names.has(segments.slice(0, index + 1).join("/")));
   };
 }
 
+/** For what forbids: a glob that matches a folder catches all that is in it. */
+export function pathCatcher(globs: readonly string[]): (path: string) => boolean {
+  return compile(globs, true);
+}
+
 /** Whether a grant's `write` covers a resolved path. A folder covers what is in it, and `!glob` takes paths out. */
 export function pathIsGranted(globs: readonly string[], path: string): boolean {
   let matcher = matchers.get(globs);
   if (!matcher) {
-    const included = compile(globs.filter((glob) => !glob.startsWith("!")));
-    const excluded = compile(globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+    const included = compile(
+      globs.filter((glob) => !glob.startsWith("!")),
+      false,
+    );
+    const excluded = pathCatcher(globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
     matcher = (candidate) => !candidate.startsWith("../") && included(candidate) && !excluded(candidate);
     matchers.set(globs, matcher);
   }

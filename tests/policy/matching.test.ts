@@ -71,6 +71,10 @@ describe("a granted path", () => {
     [["app/(shop)/[id]/**"], "app/(shop)/[id]/page.tsx", true],
     [["src/**", "!src/generated/**"], "src/generated/a.js", false],
     [["src/**", "!src/generated/**"], "README.md", false],
+    [["src/**", "!**/generated"], "src/generated/a.js", false],
+    [["src/*"], "src/a/b.js", false],
+    [[`${"*a".repeat(30)}b`], "a".repeat(250), false],
+    [["{a,a}".repeat(50)], "a".repeat(50), true],
   ])("%j and %s: %s", (globs, path, expected) => expect(pathIsGranted(globs, path)).toBe(expected));
 
   test("that is literal covers itself and no other", () => {

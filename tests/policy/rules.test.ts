@@ -33,7 +33,20 @@ const fetching = (url: string): [string, Args] => ["fetch_url", { url }];
 const writing = (path: string): [string, Args] => ["write_file", { path, content: "" }];
 const sending = (to: string | string[]): [string, Args] => ["send", { to }];
 
+test("a deny on a glob catches all that is in a folder that it matches, and a listing of the folder", async () => {
+  const inside = ["apps/a/keys/x", "apps/a/keys/deep/x", "private/a\nb"];
+  const rules = ["write_file(apps/*/keys)", "write_file(private/**)"];
+  await expectMatches("deny", rules, writing, inside, ["apps/a/keys2/x", "apps/keys/x"]);
+  await expectMatches("deny", ["read_file(src/**)"], (path) => ["list_files", { path }], ["src"], ["docs"]);
+});
+
 describe("commands", () => {
+  test("a line that is too deep or too wide to read is denied", async () => {
+    const { explain } = await explainer({ deny: ["run_command(wipe)"] });
+    for (const line of [`${"$(".repeat(300)}wipe${")".repeat(300)}`, `echo ${"{a,b}".repeat(40)}`])
+      expect((await explain(...command(line))).decision).toBe("deny");
+  });
+
   test("a deny finds its command anywhere that can be read", () =>
     expectMatches(
       "deny",

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { lstat, realpath } from "node:fs/promises";
 import { basename, dirname, join, posix, relative, sep } from "node:path";
 import { ReeveError } from "../../domain/errors.ts";
+import { globMatcher } from "../../domain/glob.ts";
 import type { ToolContext } from "../../domain/ports/tool.ts";
 import type { Workspace } from "../../domain/ports/workspace.ts";
 import { ifPresent } from "./disk.ts";
@@ -39,7 +40,7 @@ export async function walk(
   const skipped = [".git", ".reeve", ".reeve-*.tmp", ...(await ownData(workspace, cwd))];
   const args = ["--hidden", ...ignoreArguments(workspace, cwd, target), ...skipped.map((glob) => `--glob=!${glob}`)];
   // Ripgrep's own --glob would bring ignored files back.
-  const wanted = await globMatcher(scope.glob, path);
+  const wanted = fileFilter(scope.glob, path);
 
   const paths: string[] = [];
   const options = { cwd, signal: context.signal };
@@ -81,12 +82,11 @@ async function ownData(workspace: Workspace, root: string): Promise<string[]> {
 }
 
 /** With no slash, a glob is for the file's name. With one, it is for the path from the root or from `folder`. */
-async function globMatcher(glob: string | undefined, folder: string): Promise<(path: string) => boolean> {
+function fileFilter(glob: string | undefined, folder: string): (path: string) => boolean {
   if (!glob) return () => true;
-  const { default: picomatch } = await import("picomatch");
-  const negated = /^!(?!\()./.test(glob);
+  const negated = /^!./.test(glob);
   const pattern = glob.slice(negated ? 1 : 0);
-  const matches = picomatch(pattern, { dot: true });
+  const matches = globMatcher([pattern]);
   const prefixLength = folder === "." ? 0 : folder.length + 1;
   if (!pattern.includes("/")) return (path) => matches(posix.basename(path)) !== negated;
   return (path) => (matches(path) || matches(path.slice(prefixLength))) !== negated;

@@ -1,6 +1,6 @@
-import picomatch from "picomatch";
 import type { Conditions } from "../../domain/behaviors.ts";
 import type { Phase } from "../../domain/events.ts";
+import { globMatcher, isGlob } from "../../domain/glob.ts";
 import { pathIsGranted, tidyPath } from "../../policy/paths.ts";
 
 /** What is known of a task before it starts. `paths` holds both globs and plain paths. */
@@ -37,7 +37,6 @@ function fitOfPaths(globs: readonly string[], given: readonly string[]): Fit {
 }
 
 const isInclusion = (glob: string): boolean => !glob.startsWith("!");
-const isGlob = (text: string): boolean => /[*?[{]/.test(text);
 const looksLikeFolder = (path: string): boolean => !isGlob(path) && !/[^/]\.[^/]*$/.test(path);
 
 function segmentsOf(path: string): string[] {
@@ -56,7 +55,7 @@ function overlap(a: readonly string[], b: readonly string[]): boolean {
 }
 
 function segmentsOverlap(a: string, b: string): boolean {
-  if (!isGlob(a)) return a === b || (isGlob(b) && picomatch.isMatch(a, b, { dot: true }));
+  if (!isGlob(a)) return a === b || (isGlob(b) && globMatcher([b])(a));
   if (!isGlob(b)) return segmentsOverlap(b, a);
   const [endOfA = "", endOfB = ""] = [a, b].map((glob) => glob.split(/[*?\]}]/).at(-1));
   return endOfA.endsWith(endOfB) || endOfB.endsWith(endOfA);

@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, type JsonObject } from "../../domain/json.ts";
 import type { PolicySubject } from "../../domain/policy.ts";
 import type { CedarRequest } from "../../domain/ports/policy.ts";
-import { commandsIn, quoted, readScript } from "./shell.ts";
+import { commandsIn, quoted, readScript, type SimpleCommand } from "./shell.ts";
 import { type Readings, readingsOf, valuesAt } from "./values.ts";
 
 /** A subject, with what is costly to work out done once and only if a rule asks. */
@@ -13,7 +13,7 @@ export interface Facts {
   line: string;
   url: URL | undefined;
   /** The line's simple commands as written. */
-  parts(): readonly (readonly string[])[];
+  parts(): readonly SimpleCommand[];
   /** All that the line may run. */
   commands(): readonly (readonly string[])[];
   /** The values of the argument at a dotted path, or of all arguments for an empty one. */

@@ -1,9 +1,10 @@
 import { hostIsGranted } from "../../domain/hosts.ts";
 import type { ListRule } from "../../domain/policy.ts";
 import { parseAttachmentRule, parseRule, type RuleSyntax } from "../../domain/policy-syntax.ts";
-import { pathIsGranted, tidyPath } from "../paths.ts";
+import { isPlainLine } from "../commands.ts";
+import { pathCatcher, pathIsGranted, tidyPath } from "../paths.ts";
 import type { Facts } from "./facts.ts";
-import { quoted, readScript, resembles, startsLike, withoutSetting } from "./shell.ts";
+import { readScript, resembles, startsLike, withoutSetting } from "./shell.ts";
 import { isNarrow, like, urlMatches, valueIsAllowed, valueIsCaught } from "./values.ts";
 
 export interface Match {
@@ -78,8 +79,9 @@ function targetMatcher(target: string, tightens: boolean): Matcher {
   const naming = (...keys: string[]): Match => ({ constrains: isNarrow(target) ? keys : [] });
   const glob = tidyPath(target) || "**";
   // As in .gitignore, a bare name tightens at any depth. Some disks ignore case.
-  const anywhere = glob.includes("/") ? [glob] : [glob, `**/${glob}`, `**/${glob}/**`];
-  const globs = tightens ? anywhere.map((one) => one.toLowerCase()) : [glob];
+  const anywhere = glob.includes("/") ? [glob] : [glob, `**/${glob}`];
+  const globs = [glob];
+  let catches: ((path: string) => boolean) | undefined;
   const alternatives = target.split("|").map((one) => one.trim());
   let patterns: (readonly string[])[] | undefined;
 
@@ -87,13 +89,16 @@ function targetMatcher(target: string, tightens: boolean): Matcher {
     const { access, authority } = facts.subject;
     if (access && "target" in access) {
       const { path } = access.target;
-      return pathIsGranted(globs, tightens ? path.toLowerCase() : path) ? naming("path") : undefined;
+      if (!tightens) return pathIsGranted(globs, path) ? naming("path") : undefined;
+      catches ??= pathCatcher(anywhere.map((one) => one.toLowerCase()));
+      // With the slash, `private/**` catches a listing of that folder.
+      return catches(`${path.toLowerCase()}${access.kind === "read" ? "/" : ""}`) ? naming("path") : undefined;
     }
     const constrains = (keys: string[]): Match => ({ constrains: alternatives.every(isNarrow) ? keys : [] });
     const { url } = facts;
     if (url) return alternatives.some((one) => urlMatches(one, url, tightens)) ? constrains(["url"]) : undefined;
     if (access?.kind === "command") {
-      patterns ??= readScript(target).parts.map((words) => (tightens ? withoutSetting(words) : words));
+      patterns ??= readScript(target).parts.map(({ words }) => (tightens ? withoutSetting(words) : words));
       if (tightens) return isCaught(target, patterns, facts) ? PLAIN : undefined;
       const commands = grantedBy(target, patterns, facts);
       return commands.length > 0 ? { ...naming("command", "args"), commands } : undefined;
@@ -116,8 +121,8 @@ function isCaught(target: string, patterns: Patterns, { line, commands }: Facts)
 function grantedBy(target: string, patterns: Patterns, { parts }: Facts): string[] {
   const [pattern, ...more] = patterns;
   if (!pattern) return [];
-  const matching = parts().filter((words) => startsLike(pattern, words));
+  const matching = parts().filter(({ words }) => startsLike(pattern, words));
   if (matching.length === 0) return [];
   // Its words alone would grant a part without what joins or redirects it.
-  return more.length > 0 || /[<>$`]/.test(target) ? [target] : matching.map(quoted);
+  return more.length > 0 || /[<>$`]/.test(target) ? [target] : matching.map(({ text }) => text).filter(isPlainLine);
 }

@@ -1,4 +1,5 @@
-import { type Command, parse } from "unbash";
+import type { Command, Word } from "unbash";
+import { readLine, unreadableLine } from "../commands.ts";
 import { like } from "./values.ts";
 
 type Words = readonly string[];
@@ -11,16 +12,25 @@ const WRAPPERS = new Set([
 /** Programs that run another after a word such as `exec`. */
 const RUNNERS = /^(?:npm|pnpm|yarn|bundle|uv|poetry|pipenv|python[\d.]*|find)$/;
 const RUN_WORDS = /^(?:exec|dlx|run|-m|-exec(?:dir)?|-ok(?:dir)?)$/;
+/** With one of these, `source` runs what it is fed. */
+const STREAM = /^(?:\/dev\/|\/proc\/|<\()/;
 const MAX_DEPTH = 8;
 const MAX_WRAPPER_WORDS = 32;
 const MAX_PARTS = 20_000;
+const MAX_BRACE_CHARS = 100_000;
 
 const isAssignment = (word: string): boolean => /^\w+\+?=/.test(word);
 const programOf = (word = ""): string => word.slice(word.lastIndexOf("/") + 1);
 
+export interface SimpleCommand {
+  words: Words;
+  /** The same words as they were written, with their quotes. */
+  text: string;
+}
+
 interface Script {
   /** Each simple command, wherever it stands, with the assignments before it. */
-  parts: Words[];
+  parts: SimpleCommand[];
   /** Here-documents and here-strings. */
   inputs: string[];
 }
@@ -28,20 +38,51 @@ interface Script {
 export function readScript(line: string): Script {
   const script: Script = { parts: [], inputs: [] };
   // The parser's nodes work out their children on demand, and serialising them is its one full walk.
-  JSON.stringify(parse(line), (_, node) => {
-    if (node?.type === "Command") script.parts.push(wordsOf(node));
-    if (node?.type === "HereDocBody") script.inputs.push(node.text);
-    if (node?.type === "HereString" && node.target) script.inputs.push(node.target.value);
-    return node;
-  });
+  readLine(line, (parsed) =>
+    JSON.stringify(parsed, (_, node) => {
+      if (node?.type === "Command") script.parts.push(simpleCommand(node));
+      // The parser leaves out what lies past its limit.
+      if (node?.errors?.some(({ message }: Error) => message.includes("nesting depth")))
+        throw unreadableLine("is nested too deep to read");
+      if (node?.type === "HereDocBody") script.inputs.push(node.text);
+      if (node?.type === "HereString" && node.target) script.inputs.push(node.target.value);
+      return node;
+    }),
+  );
   return script;
 }
 
-function wordsOf({ prefix, name, suffix }: Command): Words {
-  return [...prefix, ...(name ? [name] : []), ...suffix].flatMap((item) => {
-    if (item.type === "Assignment") return [item.text];
-    return item.type === "Word" ? [item.value] : [];
-  });
+function simpleCommand({ prefix, name, suffix }: Command): SimpleCommand {
+  const items = [...prefix, ...(name ? [name] : []), ...suffix].filter(
+    (item) => item.type === "Assignment" || item.type === "Word",
+  );
+  return {
+    words: items.flatMap((item) => {
+      if (item.type !== "Word") return item.text;
+      // In quotes, `A=b` is the name of a program.
+      return item === name && isAssignment(item.value) ? `./${item.value}` : expanded(item);
+    }),
+    text: items.map(({ text }) => text).join(" "),
+  };
+}
+
+/** `--{force,all}` is two words. */
+function expanded({ value, parts }: Word): Words {
+  if (!parts?.some(({ type }) => type === "BraceExpansion")) return [value];
+  const words: string[] = [];
+  const pending = [value];
+  let chars = 0;
+  for (let word = pending.pop(); word !== undefined; word = pending.pop()) {
+    chars += word.length + 1;
+    if (chars > MAX_BRACE_CHARS) throw unreadableLine("has braces that make too many words");
+    const choice = /\{([^{},]*,[^{}]*)\}/.exec(word);
+    if (!choice) words.push(word);
+    else {
+      const [head, tail] = [word.slice(0, choice.index), word.slice(choice.index + choice[0].length)];
+      for (const one of (choice[1] ?? "").split(",").reverse()) pending.push(head + one + tail);
+    }
+  }
+  return words.filter(Boolean);
 }
 
 export function withoutSetting(words: Words): Words {
@@ -62,14 +103,17 @@ export function commandsIn(line: string, stdin?: string): Words[] {
   function visit(text: string, fed: readonly string[], depth: number): void {
     if (read.has(text)) return;
     read.add(text);
-    if (depth > MAX_DEPTH) throw new Error(`the command nests shells more than ${MAX_DEPTH} deep`);
+    if (depth > MAX_DEPTH) throw unreadableLine(`nests shells more than ${MAX_DEPTH} deep`);
     const { parts, inputs } = readScript(text);
-    const commands = parts.map(withoutSetting).flatMap((words) => [words, ...wrappedBy(words)]);
-    if (found.length + commands.length > MAX_PARTS) throw new Error(`the command has over ${MAX_PARTS} parts`);
+    const commands = parts.map(({ words }) => withoutSetting(words)).flatMap((words) => [words, ...wrappedBy(words)]);
+    if (found.length + commands.length > MAX_PARTS) throw unreadableLine(`has over ${MAX_PARTS} parts`);
     found.push(...commands);
 
     const shells = commands.filter(
-      ([program = "", flag]) => SHELLS.test(program) || (program === "env" && flag === "-S"),
+      ([program = "", first = ""]) =>
+        SHELLS.test(program) ||
+        (program === "env" && first === "-S") ||
+        (/^(?:source|\.)$/.test(program) && STREAM.test(first)),
     );
     if (shells.length === 0) return;
     const printed = commands.filter(([program]) => program === "echo" || program === "printf");

@@ -72,7 +72,8 @@ function addressesIn(value: string): string[] {
 }
 
 function webAddress(value: string): URL | undefined {
-  return /^\s*https?:/i.test(value) && URL.canParse(value) ? new URL(value) : undefined;
+  const url = URL.canParse(value.trim()) ? new URL(value.trim()) : undefined;
+  return url && /^https?:$/.test(url.protocol) ? url : undefined;
 }
 
 /** The ways to read a value, any of which a rule that tightens may catch. */

@@ -1,4 +1,4 @@
-import { ReeveError } from "../domain/errors.ts";
+import { messageOf, ReeveError } from "../domain/errors.ts";
 import type { RunEvent } from "../domain/events.ts";
 import { isActive, statusOf } from "../domain/execution-control.ts";
 import type { BackupHeader } from "../domain/ports/backup.ts";
@@ -113,27 +113,32 @@ export async function restore(context: Context, path: string, newKey: boolean): 
   const { at: takenAt, signers, key: kept } = await checkedHeader(context, path);
   const makeKey = keyMaker(context, newKey ? undefined : kept);
 
-  const { anchors, ...report } = await store.transaction(
-    async (tx) => {
-      const rows = await loadRows(context, tx, path);
-      const key = makeKey();
-      const fingerprint = keyFingerprint(key.publicKey);
-      const trusted = signers.filter((other) => other !== fingerprint);
-      const signing = { key, keyring: keyringOf(context, key, trusted) };
-      const paused: string[] = [];
-      const { anchors: made } = await withSignedHeads(tx, signing, async (signed) => {
-        for (const id of await tx.operations.backup.unsettledRuns())
-          if (await settle(context, signed, id, takenAt)) paused.push(id);
-        await pauseRestoredJobs(signed, principal.id, clock.now());
-        const event = { type: "backup:restore", by: principal.id, takenAt, rows, paused: paused.length };
-        const scope = { orgId: principal.orgId, projectId: "" };
-        await appendTo(signed, `audit_${principal.orgId}`, scope, [{ at: clock.now(), event }]);
-      });
-      if (trusted.length > 0) await backups.trustKeys(trusted);
-      return { takenAt, rows, paused, fingerprint, trusted, anchors: made };
-    },
-    { flush: true },
-  );
+  const { anchors, ...report } = await store
+    .transaction(
+      async (tx) => {
+        const rows = await loadRows(context, tx, path);
+        const key = makeKey();
+        const fingerprint = keyFingerprint(key.publicKey);
+        const trusted = signers.filter((other) => other !== fingerprint);
+        const signing = { key, keyring: keyringOf(context, key, trusted) };
+        const paused: string[] = [];
+        const { anchors: made } = await withSignedHeads(tx, signing, async (signed) => {
+          for (const id of await tx.operations.backup.unsettledRuns())
+            if (await settle(context, signed, id, takenAt)) paused.push(id);
+          await pauseRestoredJobs(signed, principal.id, clock.now());
+          const event = { type: "backup:restore", by: principal.id, takenAt, rows, paused: paused.length };
+          const scope = { orgId: principal.orgId, projectId: "" };
+          await appendTo(signed, `audit_${principal.orgId}`, scope, [{ at: clock.now(), event }]);
+        });
+        if (trusted.length > 0) await backups.trustKeys(trusted);
+        return { takenAt, rows, paused, fingerprint, trusted, anchors: made };
+      },
+      { flush: true },
+    )
+    .catch((cause) => {
+      if (cause instanceof ReeveError) throw cause;
+      throw new ReeveError("failed", `${path} cannot be loaded: ${messageOf(cause)}. Nothing was changed.`, { cause });
+    });
 
   const oldAnchors = await replaceAnchors(context, path);
   signer.addAnchors(anchors);

@@ -4,7 +4,9 @@ import { rename, rm, stat } from "node:fs/promises";
 import { pipeline as chain } from "node:stream";
 import { finished, pipeline } from "node:stream/promises";
 import { constants, createGunzip, createGzip } from "node:zlib";
+import { z } from "zod";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
+import { isJsonObject } from "../../domain/json.ts";
 import type { BackupFiles, BackupPart } from "../../domain/ports/backup.ts";
 import type { Cell } from "../../domain/ports/operations-store.ts";
 
@@ -18,6 +20,8 @@ const NEWLINE = 10;
 const MAX_LINE_BYTES = 500 * 1024 * 1024;
 /** A line of rows ends once it holds this much, so that large rows go one at a time. */
 const LINE_TARGET_BYTES = 1024 * 1024;
+
+const LATEST_DATE_MS = 8.64e15;
 
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file or folder",
@@ -104,9 +108,31 @@ async function* unzippedLines(file: string): AsyncGenerator<Buffer> {
   }
 }
 
+const count = z.int().min(0);
+const text = z.string();
+const isCell = (cell: unknown): boolean =>
+  isJsonObject(cell) ? typeof cell.base64 === "string" : cell === null || /^(string|number)$/.test(typeof cell);
+
+const partSchema = z.union([
+  z
+    .object({ table: text, columns: z.array(text).min(1), rows: z.array(z.custom<StoredCell[]>(Array.isArray)).min(1) })
+    .refine(({ columns, rows }) => rows.every((row) => row.length === columns.length && row.every(isCell))),
+  z.object({ anchors: z.array(z.object({ orgId: text, projectId: text, stream: text, seq: count, hash: text })) }),
+  z.object({ counters: z.record(text, count) }),
+  z.object({
+    header: z.object({
+      at: count.max(LATEST_DATE_MS),
+      version: count,
+      signers: z.array(text),
+      key: z.object({ exported: text, form: z.enum(["clear", "sealed", "shared"]) }).optional(),
+    }),
+  }),
+]);
+
 function partIn(line: string): BackupPart {
-  const part = JSON.parse(line);
-  return "rows" in part ? { ...part, rows: part.rows.map((row: StoredCell[]) => row.map(toCell)) } : part;
+  const { data: part } = partSchema.safeParse(JSON.parse(line));
+  if (!part) throw new Error("a line is no part of a backup");
+  return "rows" in part ? { ...part, rows: part.rows.map((row) => row.map(toCell)) } : part;
 }
 
 export async function* readArchive(file: string): AsyncGenerator<BackupPart> {

@@ -1,19 +1,48 @@
+import { createRequire } from "node:module";
 import type * as Wasm from "@cedar-policy/cedar-wasm/nodejs";
-import { ReeveError } from "../../domain/errors.ts";
+import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { JsonObject } from "../../domain/json.ts";
 import { type CedarRule, CONTEXT_KEYS } from "../../domain/policy.ts";
 import type { PolicyPort } from "../../domain/ports/policy.ts";
 import { oneLine } from "../../domain/text.ts";
 
-let loading: Promise<typeof Wasm> | undefined;
+const CEDAR = "@cedar-policy/cedar-wasm/nodejs";
+/** Cedar reads JSON to a depth of 128, and a policy stands a few levels down in what it is given. */
+const MAX_POLICY_DEPTH = 120;
+const MAX_PREPARSED_SETS = 512;
+const TOO_DEEP = 'is nested too deep. Write a long chain of || as ["a", "b"].contains(x), or split it into several';
 
-function loadCedar(): Promise<typeof Wasm> {
-  loading ??= import("node:v8").then(({ setFlagsFromString }) => {
-    // V8 aborts the process if it deoptimises during an inlined Wasm call that returns an object, as Cedar's do.
-    setFlagsFromString("--no-turbo-inline-js-wasm-calls");
-    return import("@cedar-policy/cedar-wasm/nodejs");
-  });
-  return loading;
+interface Instance {
+  cedar: typeof Wasm;
+  /** Cedar keeps preparsed sets for as long as it lives, so their names are reused, oldest first. */
+  preparsed: Map<string, string>;
+}
+
+let instance: Instance | undefined;
+
+function loadCedar(): Instance {
+  const require = createRequire(import.meta.url);
+  // V8 aborts the process if it deoptimises during an inlined Wasm call that returns an object, as Cedar's do.
+  require("node:v8").setFlagsFromString("--no-turbo-inline-js-wasm-calls");
+  delete require.cache[require.resolve(CEDAR)];
+  return { cedar: require(CEDAR), preparsed: new Map() };
+}
+
+/** An error that is thrown through Cedar leaves its memory broken for every later call, so it is then loaded afresh. */
+function withCedar<T>(work: (loaded: Instance) => T, explain: (cause: unknown) => ReeveError): T {
+  instance ??= loadCedar();
+  try {
+    return work(instance);
+  } catch (cause) {
+    if (cause instanceof ReeveError) throw cause;
+    instance = undefined;
+    throw explain(cause);
+  }
+}
+
+function isDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((member) => isDeeperThan(member, depth - 1));
 }
 
 const lineAfter = (before: string): number => before.split("\n").length;
@@ -23,7 +52,13 @@ function explained(errors: readonly Wasm.DetailedError[]): string {
 }
 
 export async function parseCedar(name: string, text: string): Promise<CedarRule[]> {
-  const cedar = await loadCedar();
+  return withCedar(
+    ({ cedar }) => rulesIn(cedar, name, text),
+    (cause) => new ReeveError("invalid", `${name} cannot be read: a policy in it ${TOO_DEEP}.`, { cause }),
+  );
+}
+
+function rulesIn(cedar: typeof Wasm, name: string, text: string): CedarRule[] {
   const invalid = (line: number, why: string): ReeveError =>
     new ReeveError("invalid", `${name} is not valid Cedar: line ${line}: ${why}`);
   const parts = cedar.policySetTextToParts(text);
@@ -59,6 +94,7 @@ const ENTITY_TYPES = { principal: ["User"], resource: ["Tool", "Attachment", "Pr
 
 /** Valid Cedar that could never match, or would fail on every call. */
 function mistakeIn(policy: Wasm.PolicyJson): string | undefined {
+  if (isDeeperThan(policy, MAX_POLICY_DEPTH)) return `the policy ${TOO_DEEP}`;
   const json = JSON.stringify(policy.conditions);
   for (const [, key = ""] of json.matchAll(/"left":\{"Var":"context"\},"attr":\[?"([^"]*)"/g)) {
     if (!CONTEXT_KEYS.some((known) => known === key))
@@ -74,12 +110,16 @@ function mistakeIn(policy: Wasm.PolicyJson): string | undefined {
   return undefined;
 }
 
-const MAX_PREPARSED_SETS = 512;
-/** Cedar keeps preparsed sets for the life of the process, so their names are reused, oldest first. */
-const preparsed = new Map<string, string>();
+export const evaluateCedar: PolicyPort["evaluate"] = async (...question) =>
+  withCedar(
+    (loaded) => evaluate(loaded, ...question),
+    (cause) => new ReeveError("failed", messageOf(cause), { cause }),
+  );
 
-export const evaluateCedar: PolicyPort["evaluate"] = async (policies, request) => {
-  const cedar = await loadCedar();
+function evaluate(
+  { cedar, preparsed }: Instance,
+  ...[policies, request]: Parameters<PolicyPort["evaluate"]>
+): Awaited<ReturnType<PolicyPort["evaluate"]>> {
   const key = policies.map(({ id }) => id).join();
   let name = preparsed.get(key);
   if (!name) {
@@ -96,4 +136,4 @@ export const evaluateCedar: PolicyPort["evaluate"] = async (policies, request) =
   if (answer.type === "failure") throw new ReeveError("failed", explained(answer.errors));
   const { reason, errors } = answer.response.diagnostics;
   return { satisfied: reason, errors: errors.map(({ policyId, error }) => ({ id: policyId, message: error.message })) };
-};
+}

@@ -216,6 +216,10 @@ describe("the grant", () => {
     for (const entry of waitingFor) await reeve.inbox.deny({ id: entry.id });
     expect(changed(await reeve.runs.wait({ id }))).toEqual(["src/ok.js"]);
     expect(resultsSeen(model)[3]?.text).toContain(`${join(outside, "x")} is outside the workspace`);
+    expect(resultsSeen(model).map(({ ok }) => ok)).toEqual(paths.map((path) => path === "src/ok.js"));
+    expect(resultsSeen(model).slice(4, 6)).toMatchObject(
+      paths.slice(4, 6).map((path) => ({ text: expect.stringContaining(`${path} belongs to git or Reeve`) })),
+    );
     expect(readdirSync(outside)).toEqual([]);
   });
 

@@ -50,11 +50,11 @@ describe("an outward call after untrusted input", () => {
     ["send", "needs_approval"],
     ["send(to=*@else.example)", "completed"],
   ])("under the standing rule %s ends as %s", async (rule, status) => {
-    const { reeve } = await withMail({
+    const { reeve, sent } = await withMail({
       config: { policy: { allow: [rule] } },
       script: [read, mail("bob@else.example"), "ok"],
     });
-    expect((await ask(reeve)).status).toBe(status);
+    expect([(await ask(reeve)).status, sent.length]).toEqual([status, Number(status === "completed")]);
   });
 
   test("is not let through by a person's saying not to", async () => {

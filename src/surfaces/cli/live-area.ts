@@ -1,4 +1,4 @@
-/** Lines that scroll by, above a few that are redrawn in place. Without a terminal, only the first kind. */
+/** Lines that scroll by, above a few that are redrawn in place. Without a terminal, those are printed only after a long silence. */
 export interface LiveArea {
   log(line: string): void;
   /** Clears the redrawn lines until the next `log` or `wake`. */
@@ -8,6 +8,7 @@ export interface LiveArea {
 
 const FRAME_MS = 80;
 const MAX_LINES = 8;
+const SILENT_FRAMES = 30_000 / FRAME_MS;
 
 export function liveArea(status: (frame: number) => string[]): LiveArea {
   const out = process.stderr;
@@ -27,8 +28,21 @@ export function liveArea(status: (frame: number) => string[]): LiveArea {
     drawn = shown.length;
   }
 
+  function tick(): void {
+    if (animated) {
+      draw(status(frame++));
+      return;
+    }
+    frame = pending ? 0 : frame + 1;
+    if (frame >= SILENT_FRAMES) {
+      pending = `${status(0).slice(0, MAX_LINES).join("\n")}\n`;
+      frame = 0;
+    }
+    draw([]);
+  }
+
   function wake(): void {
-    timer ??= setInterval(() => draw(animated ? status(frame++) : []), FRAME_MS);
+    timer ??= setInterval(tick, FRAME_MS);
   }
 
   return {

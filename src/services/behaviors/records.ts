@@ -49,6 +49,7 @@ export function contentOf(
     examples: (given.examples ?? []).map((example) => redactor.text(example)),
     conditions: given.conditions ?? {},
     rules: given.rules ?? [],
+    ...(given.allowedTools !== undefined && { allowedTools: given.allowedTools }),
     ...(files.length > 0 && { files: Object.fromEntries(files) }),
   };
 }

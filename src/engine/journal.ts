@@ -100,10 +100,12 @@ export async function* readStream<Event>(
   reads: StoreReads,
   stream: string,
   afterSeq = 0,
+  wanted = PAGE_RECORDS,
 ): AsyncGenerator<Recorded<Event>[]> {
   let outlines: PruneEvent["content"] | undefined;
-  for (let cursor = afterSeq; ; cursor += PAGE_RECORDS) {
-    const records = await reads.records(stream, cursor, PAGE_RECORDS);
+  const size = Math.min(wanted, PAGE_RECORDS);
+  for (let cursor = afterSeq; ; cursor += size) {
+    const records = await reads.records(stream, cursor, size);
     const page = records.map((record) => ({
       seq: record.seq,
       at: record.at,
@@ -115,7 +117,7 @@ export async function* readStream<Event>(
       if (seq in outlines) event.content = outlines[seq];
     }
     yield page;
-    if (records.length < PAGE_RECORDS) return;
+    if (records.length < size) return;
   }
 }
 

@@ -1,3 +1,4 @@
+import { canSee } from "../domain/access.ts";
 import { present, ReeveError } from "../domain/errors.ts";
 import { isActive, RUN_STATUSES } from "../domain/execution-control.ts";
 import type { Json } from "../domain/json.ts";
@@ -50,7 +51,9 @@ const MAX_RUNS_SEARCHED = 1000;
 /** A planning run gives out its plan's id before there is a plan. */
 export async function requireDrafted({ store: { read }, principal }: Context, id: string): Promise<PlanArtifact> {
   const { orgId, projectIds } = principal;
-  for (const status of (await findPlan(read, orgId, id)) ? [] : RUN_STATUSES.filter(isActive)) {
+  const found = await findPlan(read, orgId, id);
+  if (found && canSee(principal, found)) return found;
+  for (const status of RUN_STATUSES.filter(isActive)) {
     const runs = await read.runs({ orgId, projectIds, status, limit: MAX_RUNS_SEARCHED });
     const runId = runs.find(({ planId }) => planId === id)?.id;
     if (runId)

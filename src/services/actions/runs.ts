@@ -68,7 +68,7 @@ export const runActions = {
       await requireRun(context, input.id);
       const { limit = Number.POSITIVE_INFINITY } = input;
       const events: Recorded[] = [];
-      for await (const page of readStream<RunEvent>(context.store.read, input.id, input.after))
+      for await (const page of readStream<RunEvent>(context.store.read, input.id, input.after, limit))
         if (events.push(...page) >= limit) break;
       return events.slice(0, limit).map(({ seq, at, event }) => ({ seq, at, ...event }));
     },

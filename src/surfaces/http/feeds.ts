@@ -2,6 +2,9 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 
 /** What comes within this time shares one write. */
 const GATHER_MS = 20;
+/** Each write takes the thread that drives the run, so a crowd gets fewer and larger ones. */
+const READERS_A_GATHER = 100;
+const MAX_GATHER_MS = 200;
 const MAX_GATHERED_CHARS = 64 * 1024;
 
 export interface Reader {
@@ -70,11 +73,14 @@ export function createFeeds(report: (error: unknown) => void): StartFeed {
     }
 
     function flushSoon(): void {
-      gathering ??= setTimeout(() => {
-        gathering = undefined;
-        flush();
-        if (readers.size > 0) joinOrLead(topic, feed);
-      }, GATHER_MS);
+      gathering ??= setTimeout(
+        () => {
+          gathering = undefined;
+          flush();
+          if (readers.size > 0) joinOrLead(topic, feed);
+        },
+        Math.min(GATHER_MS * Math.ceil(readers.size / READERS_A_GATHER), MAX_GATHER_MS),
+      );
     }
 
     try {

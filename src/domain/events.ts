@@ -68,8 +68,8 @@ export interface CopySaved {
 /** The commands that Reeve runs for itself. `baseline` runs on the files as they were before the run. */
 export type ScriptPurpose = "setup" | "check" | "baseline";
 
-/** An outside agent's calls say how Reeve learnt of them. */
-export type RecordedPart = ReplyPart & { outside?: OutsideMark };
+/** An outside agent's calls say how Reeve learnt of them. A call whose arguments were mended keeps what was `sent`. */
+export type RecordedPart = ReplyPart & { outside?: OutsideMark; sent?: string };
 
 export type ReplyProblem = "empty" | "cut_off" | "imitated_call" | "refusal";
 
@@ -129,7 +129,7 @@ export type RunEvent =
   | { type: "supervisor:assign"; thread: string; agent: string; role?: Role; content: Assignment }
   | { type: "supervisor:breach"; thread: string; behavior: string; content: string }
   | { type: "supervisor:escalate"; thread: string; role: Role; reason: string; content: string }
-  | { type: "thread:note"; thread: string; kind: "repair" | "repetition" | "fix"; content: string }
+  | { type: "thread:note"; thread: string; kind: "repair" | "reminder" | "repetition" | "fix"; content: string }
   | { type: "thread:compact"; thread: string; keep: number; resultChars: number; content: string[] }
   | { type: "thread:end"; thread: string; failure?: Failure }
   | { type: "model:request"; thread: string; model: string; delayMs?: number }

@@ -28,6 +28,8 @@ export interface ControlFacts {
   status: RunStatus;
   /** Whether checks have shown that the work is right. Null for a planning run. */
   verified: boolean | null;
+  /** Whether its plan was to change files, and none changed. */
+  idle?: boolean;
   changes: "none" | "ready" | "applied" | "in_place";
 }
 
@@ -45,8 +47,9 @@ const CONTROLS: Record<ExecutionControl["state"], Omit<ExecutionControl, "state"
   cancelled: { label: "Cancelled", active: false, actions: ["retry"] },
 };
 
-function completedLabel(verified: boolean | null): string {
+function completedLabel({ verified, idle }: ControlFacts): string {
   if (verified === null) return "Planned";
+  if (idle) return "Completed, nothing changed";
   return verified ? CONTROLS.completed.label : "Completed, unverified";
 }
 
@@ -57,7 +60,7 @@ export function executionControl(run: ControlFacts | undefined): ExecutionContro
   const delivery: RunAction[] = active || run.changes === "none" ? [] : [run.changes === "ready" ? "apply" : "undo"];
   return {
     state: run.status,
-    label: run.status === "completed" ? completedLabel(run.verified) : label,
+    label: run.status === "completed" ? completedLabel(run) : label,
     active,
     // Going on would change the copy under changes that the user already holds.
     actions: run.changes === "applied" ? delivery : [...actions, ...delivery],

@@ -52,6 +52,11 @@ export function resultOf(run: RunState): { text: string; label: Label } {
   return { text: parts.join("\n\n"), label };
 }
 
+/** Whether an agent was let change files, and the run's diff is empty. */
+export function changedNothing({ plan, changes, lastWriter }: RunState): boolean {
+  return lastWriter !== undefined && (plan?.grant.write.length ?? 0) > 0 && changes?.files.length === 0;
+}
+
 /** No standing rule may keep an agent from ending, or from reading what it has already been given. */
 export function isExemptFromPolicy(tool: string): boolean {
   return tool === SUBMIT_PLAN || tool === SUBMIT_RESULT || tool === READ_ARTIFACT;

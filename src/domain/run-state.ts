@@ -78,6 +78,8 @@ export interface ThreadState {
   failedAttempts: number;
   delayMs: number;
   repairs: number;
+  /** Whether it has been told once of a call that its answer seems to stand in for. */
+  reminded?: true;
   context: ThreadContext;
   repetition: Repetition;
 }
@@ -105,6 +107,8 @@ export interface Repetition {
   /** Turns in a row that made the same calls, whatever came back. */
   sameTurns: number;
   lastCalls: string;
+  /** Turns in a row in which every call was a mistake, though perhaps a new one each time. */
+  mistakenTurns: number;
 }
 
 export type CallOwner =

@@ -5,6 +5,7 @@ import { isJsonObject, type JsonObject } from "./json.ts";
 import type { OfferedTool } from "./ports/model.ts";
 import type { Tool } from "./ports/tool.ts";
 import type { CallState, RunState } from "./run-state.ts";
+import { dropNoise } from "./tool-schema.ts";
 
 /** A tool that acts on the run itself, so that carrying it out is an event and not an effect. */
 export interface ControlTool<Input = unknown> extends Omit<Tool<Input>, "run" | "settle"> {
@@ -29,6 +30,15 @@ export function addTools(toolbox: Map<string, AnyTool>, tools: readonly AnyTool[
   }
 }
 
+export function jsonSchemaOf(input: z.ZodType): JsonObject {
+  const schema = z.toJSONSchema(input, {
+    io: "input",
+    unrepresentable: "any",
+    override: ({ jsonSchema }) => dropNoise(jsonSchema),
+  });
+  return schema as JsonObject;
+}
+
 const offers = new WeakMap<AnyTool, OfferedTool>();
 
 /** The tool as a model sees it. */
@@ -36,9 +46,8 @@ export function offerOf(tool: AnyTool): OfferedTool {
   const known = offers.get(tool);
   if (known) return known;
   try {
-    const { $schema: _, ...schema } =
-      tool.inputSchema ?? z.toJSONSchema(tool.input, { io: "input", unrepresentable: "any" });
-    const offer = { name: tool.name, description: tool.description, inputSchema: schema as JsonObject };
+    const { $schema: _, ...schema } = tool.inputSchema ?? jsonSchemaOf(tool.input);
+    const offer = { name: tool.name, description: tool.description, inputSchema: schema };
     offers.set(tool, offer);
     return offer;
   } catch (cause) {

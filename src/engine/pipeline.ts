@@ -57,6 +57,8 @@ export function react(agents: Agents, event: RunEvent, run: RunState): ReturnTyp
         : supervisor.on[event.type](event, run);
     case "thread:note":
       return supervisor.on[event.type](event, run);
+    case "changes:record":
+      return executor.on[event.type](event, run);
     case "core:aggregate":
       return core.on[event.type](event, run);
 

@@ -1,4 +1,5 @@
 import { type ControlFacts, executionControl, type RunStatus, statusOf } from "../domain/execution-control.ts";
+import { changedNothing } from "../domain/results.ts";
 import type { RunState } from "../domain/run-state.ts";
 import { excerpt } from "../domain/text.ts";
 import type { RunSummary } from "../domain/views.ts";
@@ -22,8 +23,9 @@ function canGoOn({ copyRemoved, delivered, request }: RunState, action: "retry" 
 
 export function summarize(run: RunState, status: RunStatus = statusOf(run)): RunSummary {
   const { intent, task, orgId, projectId, workItemId, planId } = run.request;
-  const verified = intent === "plan_only" ? null : status === "completed" && (run.plan?.checks.length ?? 0) > 0;
-  const { label, actions } = executionControl({ status, verified, changes: changesOf(run) });
+  const idle = changedNothing(run);
+  const verified = intent === "plan_only" ? null : status === "completed" && !idle && Boolean(run.plan?.checks.length);
+  const { label, actions } = executionControl({ status, verified, idle, changes: changesOf(run) });
   return {
     id: run.id,
     status,

@@ -2,6 +2,7 @@ import type { Background, SupervisorPorts } from "../agents/supervisor/ports.ts"
 import { ReeveError } from "../domain/errors.ts";
 import { handoffSchema } from "../domain/items.ts";
 import { asText } from "../domain/json.ts";
+import { changedNothing } from "../domain/results.ts";
 import type { RunState } from "../domain/run-state.ts";
 import type { Toolbox } from "../domain/toolbox.ts";
 import { pathsIn } from "../knowledge/agents/task.ts";
@@ -129,10 +130,14 @@ export function supervisorPorts(services: () => Services, toolsOf: (run: RunStat
       return { task, verdict: handoff.verdict ?? "", ...outcome };
     },
 
-    async noteOnItem({ id: runId, request: { orgId, workItemId: itemId, mode }, changes }) {
+    async noteOnItem(run) {
+      const { id: runId, changes } = run;
+      const { orgId, workItemId: itemId, mode } = run.request;
       if (itemId === undefined) return;
       const { committer, clock } = services();
-      const what = mode === "isolated" && changes?.files.length ? "awaiting_review" : "finished";
+      // That no change was needed is the agent's word, and a person's to accept.
+      const unseen = (mode === "isolated" && changes?.files.length) || changedNothing(run);
+      const what = unseen ? "awaiting_review" : "finished";
       await committer.commit((tx) => noteRunOnItem(tx, { orgId, itemId, runId, what }, clock.now()), { flush: false });
     },
   };

@@ -1,7 +1,7 @@
 import { messageOf, present, ReeveError } from "../../domain/errors.ts";
 import type { CallOutcome, EventOf } from "../../domain/events.ts";
 import type { Json } from "../../domain/json.ts";
-import { parseInput } from "../../domain/parse.ts";
+import { InvalidInput, problemsOf } from "../../domain/parse.ts";
 import type { PolicyDecision } from "../../domain/policy.ts";
 import {
   type InspectContext,
@@ -12,6 +12,8 @@ import {
 } from "../../domain/ports/tool.ts";
 import { isExemptFromPolicy } from "../../domain/results.ts";
 import { type CallState, callOf, type RunState, startingLabel, workspaceSpecOf } from "../../domain/run-state.ts";
+import { shapeOf } from "../../domain/tool-schema.ts";
+import { type AnyTool, offerOf } from "../../domain/toolbox.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
 import { subjectOfCall } from "../../policy/subject.ts";
 import { inDoubt } from "./calls.ts";
@@ -31,19 +33,28 @@ function inspectContext({ workspaces }: ExecutorPorts, { owner }: CallState, run
   return { workspace: () => workspaces.open({ ...workspaceSpecOf(run), ...(onBaseline && { mode: "baseline" }) }) };
 }
 
+/** A model that got the arguments wrong is shown their shape again, next to its mistake. */
+function inputOf({ args, malformed, owner }: CallState, tool: AnyTool): unknown {
+  const parsed = malformed ? undefined : tool.input.safeParse(args);
+  if (parsed?.success) return parsed.data;
+  const problem = parsed
+    ? new InvalidInput(`The input of ${tool.name}`, problemsOf(parsed.error)).message
+    : `The arguments of ${tool.name} are not valid JSON: ${malformed}`;
+  const advice = owner.kind === "thread" ? `\nCall it again with ${shapeOf(offerOf(tool).inputSchema)}` : "";
+  throw new ReeveError("invalid", problem + advice);
+}
+
 export async function inspect(ports: ExecutorPorts, call: CallState, run: RunState): Promise<Inspection> {
   try {
     const tool = ports.toolsOf(run).get(call.tool);
     if (!tool) {
-      const offered = call.owner.kind === "thread" ? call.owner.thread.tools : [...ports.toolsOf(run).keys()];
+      const offered = call.owner.kind === "thread" ? call.owner.thread.offered : [...ports.toolsOf(run).keys()];
       return {
         valid: false,
         reason: `There is no tool "${call.tool}". The tools are ${offered.slice(0, 40).join(", ")}.`,
       };
     }
-    if (call.malformed)
-      return { valid: false, reason: `The arguments of ${call.tool} are not valid JSON: ${call.malformed}` };
-    const input = parseInput(tool.input, call.args, `The input of ${call.tool}`);
+    const input = inputOf(call, tool);
     const shared = sharingOf(ports, call, run);
     const first = shared && (await attach(ports, shared, run));
     if (first) return { valid: false, first };

@@ -3,6 +3,7 @@ import { resultOf, resultText, spill } from "../../domain/results.ts";
 import { type CallState, hasFailed, latestScript, nextCallId, type RunState } from "../../domain/run-state.ts";
 import { excerpt, plural } from "../../domain/text.ts";
 import type { Step, Steps } from "./ports.ts";
+import { hasOnlyTalked, NO_FILE_CHANGED } from "./unchanged.ts";
 
 const MAX_REPORT_CHARS = 6000;
 
@@ -139,7 +140,8 @@ function* test(run: RunState, checks: readonly string[]): Steps {
     const after = run.fixes > 0 ? `\nThe agent had ${plural(run.fixes, "attempt")} to fix it.` : "";
     return yield stop({ kind: "checks", message: report((call) => excerpt(resultText(call), 1500)) + after });
   }
-  const content = `${report((call) => spill(resultText(call), MAX_REPORT_CHARS, call.id))}\n\nFind the cause and fix it.`;
+  const shown = report((call) => spill(resultText(call), MAX_REPORT_CHARS, call.id));
+  const content = `${shown}\n\nFind the cause and fix it.${hasOnlyTalked(run) ? ` ${NO_FILE_CHANGED}` : ""}`;
   yield { type: "run:phase", phase: "fixing" };
   yield { type: "thread:note", thread: run.lastWriter.id, kind: "fix", content };
 }

@@ -16,8 +16,9 @@ import { listen } from "./outside/listen.ts";
 import { createSessions } from "./outside/sessions.ts";
 import type { ExecutorEmits, ExecutorPorts } from "./ports.ts";
 import { think } from "./think.ts";
+import { doubtUnchanged } from "./unchanged.ts";
 
-type Handles = "model:reply" | "call:start" | "inbox:decide";
+type Handles = "model:reply" | "call:start" | "inbox:decide" | "changes:record";
 type Performs = "model:request" | "call:start" | "call:settle" | "changes:capture";
 
 export interface Executor extends Agent<Handles, ExecutorEmits, Performs>, Advances<ExecutorEmits> {
@@ -55,6 +56,7 @@ export function createExecutor(ports: ExecutorPorts): Executor {
       "model:reply": takeReport,
       "call:start": (event, run) => beginControlCall(event, run, toolsOf(run)),
       "inbox:decide": takeDecision,
+      "changes:record": (_, run) => doubtUnchanged(run),
     },
 
     perform: {

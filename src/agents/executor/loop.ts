@@ -6,11 +6,13 @@ import { oneLine } from "../../domain/text.ts";
 import { compact, compactionTarget } from "./compaction.ts";
 import { PLAN_AS_TEXT } from "./outside/prompts.ts";
 import type { Step, Steps } from "./ports.ts";
+import { reminderFor } from "./reminders.ts";
 
 const MAX_REPAIRS = 3;
 const WARN_AT_STALE_TURNS = 2;
 const MAX_STALE_TURNS = 5;
 const MAX_SAME_TURNS = 12;
+const MAX_MISTAKEN_TURNS = 8;
 
 type Fault = Exclude<ReplyProblem, "refusal"> | "no_plan";
 
@@ -62,17 +64,20 @@ function nextStep(thread: ThreadState, run: RunState): Step {
     return { type: "thread:note", thread: id, kind: "repair", content };
   }
   // A steering message that came during the last turn is still owed a reply.
-  if (answer && (plans || notes.length === 0)) return end();
+  if (answer && (plans || notes.length === 0)) {
+    const content = reminderFor(thread, run);
+    return content ? { type: "thread:note", thread: id, kind: "reminder", content } : end();
+  }
 
   if (repetition.staleTurns >= MAX_STALE_TURNS || repetition.sameTurns >= MAX_SAME_TURNS) {
     const calls = [...new Set(thread.calls.map(({ tool }) => tool))].join(", ");
-    const failed = thread.calls.find(({ outcome }) => !outcome?.ok);
-    const cause = failed ? ` It was told: ${oneLine(resultText(failed), 300)}` : "";
     return end({
       kind: "repetition",
-      message: `The agent kept repeating the same calls (${calls}) without progress.${cause}`,
+      message: `The agent kept repeating the same calls (${calls}) without progress.${lastRefusal(thread)}`,
     });
   }
+  if (repetition.mistakenTurns >= MAX_MISTAKEN_TURNS)
+    return giveUp(`${model} made no call that worked in ${MAX_MISTAKEN_TURNS} turns.${lastRefusal(thread)}`);
   if (repetition.staleTurns >= WARN_AT_STALE_TURNS && notes.length === 0) {
     const content =
       "You are repeating calls whose results you already have. Try something else, or say what blocks you.";
@@ -92,6 +97,11 @@ function nextStep(thread: ThreadState, run: RunState): Step {
     return giveUp(`The task does not fit the context window of ${model}, even with its history compacted.`);
   }
   return { type: "model:request", thread: id, model, delayMs: thread.delayMs || undefined };
+}
+
+function lastRefusal({ calls }: ThreadState): string {
+  const failed = calls.find(({ outcome }) => !outcome?.ok);
+  return failed ? ` It was told: ${oneLine(resultText(failed), 300)}` : "";
 }
 
 function usedUpBudget(run: RunState): string | undefined {

@@ -1,12 +1,13 @@
-import { textOf } from "../../domain/conversation.ts";
 import { messageOf } from "../../domain/errors.ts";
-import type { EventOf, ReplyProblem } from "../../domain/events.ts";
-import { ModelError, type ModelReply, type ReplyPart } from "../../domain/ports/model.ts";
+import type { EventOf, RecordedPart } from "../../domain/events.ts";
+import { ModelError, type ReplyPart } from "../../domain/ports/model.ts";
 import { READ_ARTIFACT } from "../../domain/results.ts";
-import { type RunState, type ThreadState, threadOf } from "../../domain/run-state.ts";
-import { offerOf } from "../../domain/toolbox.ts";
+import { type RunState, threadOf } from "../../domain/run-state.ts";
+import { offerOf, type Toolbox } from "../../domain/toolbox.ts";
 import type { Redactor } from "../../policy/redact.ts";
 import type { ExecutorPorts } from "./ports.ts";
+import { repairArguments } from "./repair.ts";
+import { problemWith, watchForLoop } from "./replies.ts";
 
 /** One model call. */
 export async function think(
@@ -23,22 +24,30 @@ export async function think(
     .flatMap((name) => toolsOf(run).get(name) ?? []);
   const request = { system: thread.system, messages: [...thread.messages], tools: offered.map(offerOf) };
   const live = redactor.stream((text) => announce(run.id, { type: "text", thread: thread.id, text }));
+  const looping = new AbortController();
+  const loops = watchForLoop();
+  const onText = (text: string): void => {
+    live.write(text);
+    if (loops(text)) looping.abort(new ModelError("transient", `${intent.model} kept writing the same passage.`));
+  };
   try {
-    const reply = await models.get(intent.model).respond(request, { signal, onText: live.write });
+    const options = { signal: AbortSignal.any([signal, looping.signal]), onText };
+    const reply = await models.get(intent.model).respond(request, options);
     live.end();
     const { usage, usd, window, parts } = reply;
     return {
       type: "model:reply",
       thread: thread.id,
       trust: thread.label.trust,
-      problem: problemWith(reply, thread),
+      problem: problemWith(reply, thread.tools),
       usage,
       usd,
       window,
-      content: parts.map((part) => redacted(part, redactor)),
+      content: parts.map((part) => recorded(part, toolsOf(run), redactor)),
     };
-  } catch (cause) {
+  } catch (thrown) {
     signal.throwIfAborted();
+    const cause: unknown = looping.signal.reason ?? thrown;
     const { kind, retryAfterMs } =
       cause instanceof ModelError ? cause : { kind: "rejected" as const, retryAfterMs: undefined };
     const error = { kind, retryAfterMs, message: redactor.text(messageOf(cause)) };
@@ -46,23 +55,10 @@ export async function think(
   }
 }
 
-function redacted(part: ReplyPart, { text }: Redactor): ReplyPart {
-  return part.type === "call" ? { ...part, input: text(part.input) } : { ...part, text: text(part.text) };
-}
-
-function problemWith({ parts, finish }: ModelReply, thread: ThreadState): ReplyProblem | undefined {
-  if (finish !== "complete") return finish === "length" ? "cut_off" : "refusal";
-  if (parts.some(({ type }) => type === "call")) return undefined;
-  const text = textOf(parts).trim();
-  if (text === "") return "empty";
-  return imitatesCall(text, thread.tools) ? "imitated_call" : undefined;
-}
-
-// The markers of common chat templates, and a call's JSON that stands on its own lines.
-const CALL_MARKUP = /(^|\n)\s*(<\|?(tool_call|function_calls?|python_tag)\b|<(function=|invoke name=)|\[TOOL_CALLS\])/;
-const CALL_JSON =
-  /(?:^|\n)[\s[]*\{\s*"(?:name|tool|function)"\s*:\s*"([\w.-]+)"\s*,\s*"(arguments|parameters|args|input)"\s*:/;
-
-function imitatesCall(text: string, tools: readonly string[]): boolean {
-  return (tools.length > 0 && CALL_MARKUP.test(text)) || tools.includes(CALL_JSON.exec(text)?.[1] ?? "");
+/** A call is recorded as it will be run, and beside that as it was sent if the two differ. */
+function recorded(part: ReplyPart, tools: Toolbox, { text }: Redactor): RecordedPart {
+  if (part.type !== "call") return { ...part, text: text(part.text) };
+  const tool = tools.get(part.name);
+  const repaired = tool && repairArguments(part.input, tool);
+  return { ...part, input: text(repaired ?? part.input), ...(repaired && { sent: text(part.input) }) };
 }

@@ -1,10 +1,12 @@
 import { PLANNER_AGENT } from "../../domain/agents.ts";
+import { InvalidInput } from "../../domain/parse.ts";
 import { type PlanDraft, planSchema, type Task } from "../../domain/plan.ts";
 import type { Tool } from "../../domain/ports/tool.ts";
 import { SUBMIT_PLAN } from "../../domain/results.ts";
 import type { RunState } from "../../domain/run-state.ts";
 import type { Label } from "../../domain/trust.ts";
 import type { Agent } from "../agent.ts";
+import { hollowParts } from "./hollow-parts.ts";
 
 export interface Planner extends Agent<"planner:decompose", "run:phase" | "executor:execute"> {
   tools: Tool[];
@@ -25,7 +27,11 @@ export function createPlanner({ saveDraft }: PlannerPorts): Planner {
     effect: "read",
     outputTrust: "system",
     inspect: async () => ({ kind: "internal" }),
-    run: (draft, { runId, label }) => saveDraft(runId, draft, label),
+    async run(draft, { runId, label }) {
+      const problems = hollowParts(draft);
+      if (problems.length > 0) throw new InvalidInput("The plan", problems);
+      return saveDraft(runId, draft, label);
+    },
   };
 
   return {

@@ -1,4 +1,4 @@
-import { type AgentDefinition, allowsTool, DEFAULT_AGENT, PLANNER_AGENT } from "../../domain/agents.ts";
+import { type AgentDefinition, allowsTool, DEFAULT_AGENT, PLANNER_AGENT, type Role } from "../../domain/agents.ts";
 import { type Assignment, SUMMARIZER_AGENT } from "../../domain/assignment.ts";
 import { describeRule } from "../../domain/behavior-rules.ts";
 import type { SuppliedBehavior } from "../../domain/behaviors.ts";
@@ -7,8 +7,9 @@ import { OUTSIDE_TOOL, programFor, requireContained } from "../../domain/outside
 import type { RunState, ThreadState } from "../../domain/run-state.ts";
 import { offerOf } from "../../domain/toolbox.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
+import { isReflection } from "../../knowledge/behaviors/reflection.ts";
 import { composeContext } from "../../knowledge/context.ts";
-import { plannerPrompt, SUMMARIZER_PROMPT, workingRules } from "../../knowledge/prompts.ts";
+import { plannerPrompt, REFLECTION_PROMPT, SUMMARIZER_PROMPT, workingRules } from "../../knowledge/prompts.ts";
 import { ROLES } from "../../knowledge/roles.ts";
 import { placesDescribed } from "../../policy/flow.ts";
 import type { SupervisorPorts } from "./ports.ts";
@@ -65,6 +66,11 @@ function outsideProgram(entry: AgentDefinition | undefined, thread: ThreadState,
   return program;
 }
 
+function promptOf(agent: AgentDefinition, role: Role, reads: boolean, run: RunState): string {
+  if (isReflection(run.request.task)) return REFLECTION_PROMPT;
+  return [agent.prompt, ROLES[role].prompt, workingRules(reads, run)].join("\n");
+}
+
 /** Picks the agent and its role, finds the know-how that fits, and composes what it is told. */
 export async function assign(ports: SupervisorPorts, thread: ThreadState, run: RunState): Promise<Assignment> {
   const { named, request: goal, parentCall } = thread;
@@ -92,18 +98,11 @@ export async function assign(ports: SupervisorPorts, thread: ThreadState, run: R
   const all = [...ports.toolsOf(run).values()];
   const shown = await toolsShown(ports, toolsAllowed(all, { agent, role, readOnly: reads }, thread, run), goal, run);
 
+  const writesOutside = all.filter((tool) => tool.effect !== "read" && isOutside(tool, run));
   const prompt =
     agent && role
-      ? [agent.prompt, ROLES[role].prompt, workingRules(reads, run)].join("\n")
-      : plannerPrompt(
-          agents,
-          await toolsShown(
-            ports,
-            all.filter((tool) => tool.effect !== "read" && isOutside(tool, run)),
-            goal,
-            run,
-          ),
-        );
+      ? promptOf(agent, role, reads, run)
+      : plannerPrompt(agents, (await toolsShown(ports, writesOutside, goal, run)).map(offerOf));
   const fitsRole = ({ roles }: SuppliedBehavior): boolean => !roles || (role !== undefined && roles.includes(role));
   const fitting = found.given.filter(fitsRole);
   const { system, preamble, report } = composeContext(

@@ -1,13 +1,16 @@
 import { type AgentDefinition, allowsTool, type Role } from "../../domain/agents.ts";
 import { FIND_TOOLS, MAX_DELEGATION_DEPTH, PROPOSE_BEHAVIOR } from "../../domain/assignment.ts";
-import { SUBMIT_PLAN, SUBMIT_RESULT } from "../../domain/results.ts";
+import { READ_ARTIFACT, SUBMIT_PLAN, SUBMIT_RESULT } from "../../domain/results.ts";
 import type { RunState, ThreadState } from "../../domain/run-state.ts";
 import type { AnyTool } from "../../domain/toolbox.ts";
+import { isReflection } from "../../knowledge/behaviors/reflection.ts";
 import { ROLES } from "../../knowledge/roles.ts";
 import type { SupervisorPorts } from "./ports.ts";
 
 /** Of use between tasks. A model does these itself, so their schemas would only take up its window. */
 const NOT_WORTH_OFFERING = ["parse_json", "summarize"];
+/** Nobody watches a reflection, so it has nothing that writes or asks. */
+const FOR_REFLECTION = ["read_file", "list_files", "search_files", "read_behavior", READ_ARTIFACT, PROPOSE_BEHAVIOR];
 const MAX_OUTSIDE_TOOLS_SHOWN = 20;
 export const TOOLS_FOUND = 8;
 
@@ -27,7 +30,9 @@ export function toolsAllowed(
 ): AnyTool[] {
   const parent = thread.parentCall?.owner.kind === "thread" ? thread.parentCall.owner.thread : undefined;
   const planning = run.request.intent === "plan_only";
+  const reflecting = !planning && isReflection(run.request.task);
   return all.filter(({ name, effect, lane }) => {
+    if (reflecting && !FOR_REFLECTION.includes(name)) return false;
     if (name === SUBMIT_PLAN || name === SUBMIT_RESULT) return (name === SUBMIT_PLAN) === !agent;
     if (parent && !parent.tools.includes(name)) return false;
     if (name === PROPOSE_BEHAVIOR) return !planning && role !== undefined && ROLES[role].mayProposeBehaviors;

@@ -52,6 +52,7 @@ export function evolveThread(run: RunState, existing: ThreadState | undefined, e
     case "thread:note":
       if (event.kind === "fix") reopenForFix(run, thread);
       if (event.kind === "repair") thread.repairs++;
+      if (event.kind === "reminder") thread.reminded = true;
       thread.problem = undefined;
       thread.answer = undefined;
       thread.notes.push(event.content);
@@ -228,6 +229,7 @@ function endThread(run: RunState, thread: ThreadState, failure: Failure | undefi
 /** Forgets what went wrong with the model before, and what was known of its window. */
 function startAfresh(thread: ThreadState, modelIndex: number): void {
   Object.assign(thread, { modelIndex, failedAttempts: 0, repairs: 0, problem: undefined, answer: undefined });
+  thread.repetition.mistakenTurns = 0;
   Object.assign(thread.context, { overflowed: false, refusedAtChars: undefined, window: undefined });
   if (thread.messages.at(-1)?.role === "assistant" && thread.notes.length === 0) thread.notes.push("Go on.");
 }

@@ -3,7 +3,7 @@ import { resultsMessage, sizeOf } from "../../domain/conversation.ts";
 import { canonicalJson, sha256 } from "../../domain/json.ts";
 import type { Message } from "../../domain/ports/model.ts";
 import { labelOfOutcome, READ_ARTIFACT, resultText, SUBMIT_PLAN, SUBMIT_RESULT } from "../../domain/results.ts";
-import type { Repetition, RunState, ThreadState } from "../../domain/run-state.ts";
+import type { CallState, Repetition, RunState, ThreadState } from "../../domain/run-state.ts";
 import { mergeLabels } from "../../domain/trust.ts";
 
 export function setThreadStatus(run: RunState, thread: ThreadState, status: ThreadState["status"]): void {
@@ -20,7 +20,7 @@ export function addMessage(thread: ThreadState, message: Message): void {
 }
 
 export function noRepetition(): Repetition {
-  return { seen: new Set(), staleTurns: 0, sameTurns: 0, lastCalls: "" };
+  return { seen: new Set(), staleTurns: 0, sameTurns: 0, lastCalls: "", mistakenTurns: 0 };
 }
 
 /** Once every call of a reply has its result, the model observes them all together. */
@@ -42,6 +42,12 @@ export function finishTurn(run: RunState, thread: ThreadState): void {
   setThreadStatus(run, thread, "due");
 }
 
+/** A command or a service that fails, or a person who says no, tells an agent something about its task. These do not. */
+function isMistake({ outcome, intent, refusedBy }: CallState): boolean {
+  if (outcome?.ok || refusedBy === "person.denied") return false;
+  return intent === undefined || ["read", "write", "internal"].includes(intent.access.kind);
+}
+
 // It lives in the folded state, so neither compaction nor a restart makes it forget.
 function trackRepetition({ calls, repetition }: ThreadState): void {
   const known = repetition.seen.size;
@@ -54,4 +60,5 @@ function trackRepetition({ calls, repetition }: ThreadState): void {
   repetition.staleTurns = repetition.seen.size > known ? 0 : repetition.staleTurns + 1;
   repetition.sameTurns = turn === repetition.lastCalls ? repetition.sameTurns + 1 : 1;
   repetition.lastCalls = turn;
+  repetition.mistakenTurns = calls.every(isMistake) ? repetition.mistakenTurns + 1 : 0;
 }

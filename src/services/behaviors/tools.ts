@@ -2,6 +2,7 @@ import { z } from "zod";
 import { behaviorFields, behaviorName } from "../../domain/behaviors.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import type { Tool } from "../../domain/ports/tool.ts";
+import { jsonSchemaOf } from "../../domain/toolbox.ts";
 import type { Services } from "../context.ts";
 import { propose } from "./propose.ts";
 import { contentOf, findByName, versionOf } from "./records.ts";
@@ -11,9 +12,29 @@ const MAX_PROPOSED_CHARS = 4000;
 
 const readInput = z.object({ name: behaviorName, file: z.string().optional().describe("One of its files") });
 const proposeInput = z.object({
-  name: behaviorName.describe("A few words with hyphens, such as migrations-are-append-only"),
+  name: behaviorName,
   ...behaviorFields,
   instruction: behaviorFields.instruction.max(MAX_PROPOSED_CHARS),
+});
+
+/** In full, the four kinds of rule would be most of a small model's prompt. */
+const shownProposal = proposeInput.extend({
+  name: z.string().describe("A few words with hyphens, such as migrations-are-append-only"),
+  conditions: z
+    .looseObject({})
+    .optional()
+    .describe(
+      "Rarely needed. All that are set must hold: {paths: [glob], tags: [label], " +
+        "roles: [student|teacher|strategist], phases: [planning|executing], always: true}",
+    ),
+  rules: z
+    .array(z.looseObject({ kind: z.enum(["must_call", "must_not_call", "must_not_touch", "before"]) }))
+    .optional()
+    .describe(
+      "Rarely needed. Checked against the agent's calls: {kind: must_call, call: P, after?: P}, " +
+        "{kind: must_not_call, call: P}, {kind: must_not_touch, paths: [glob]} or {kind: before, first: P, later: P}. " +
+        "P matches a call by any of {tools: [name], commands: [start of a command], paths: [glob], writes: boolean}",
+    ),
 });
 
 export function behaviorTools(services: () => Services): Tool[] {
@@ -46,6 +67,7 @@ export function behaviorTools(services: () => Services): Tool[] {
       "Propose a short, reusable procedure for later tasks. A person reviews it. " +
       "To improve an existing behavior, use its name.",
     input: proposeInput,
+    inputSchema: jsonSchemaOf(shownProposal),
     effect: "idempotent",
     outputTrust: "system",
     inspect: async () => ({ kind: "internal" }),

@@ -77,6 +77,8 @@ export interface ThreadState {
   modelIndex: number;
   failedAttempts: number;
   delayMs: number;
+  /** The wait before its latest request, which outlasts the process that began it. */
+  backOff?: { until: number; ms: number };
   repairs: number;
   /** Whether it has been told once of a call that its answer seems to stand in for. */
   reminded?: true;

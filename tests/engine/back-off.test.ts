@@ -28,3 +28,14 @@ test("a queued run that sleeps can be cancelled at once", async () => {
   await until(() => timeOf(reeve, id, "core:recover"));
   expect([(await reeve.runs.cancel({ id })).status, model.requests.length]).toEqual(["cancelled", 1]);
 });
+
+test("a message does not cut the wait short, and the wait counts as time at work", async () => {
+  const { reeve, model } = await openReeve({ script: [limited(6000), "ok", "ok"], dispatch: "queue" });
+  const { id } = await reeve.runs.start({ task: "One" });
+  await until(() => timeOf(reeve, id, "core:recover"));
+  await reeve.runs.steer({ id, message: "Be brief" });
+  const { usage } = await reeve.runs.wait({ id });
+  expect((await timeOf(reeve, id, "model:reply")) - (await timeOf(reeve, id, "agent:error"))).toBeGreaterThan(5900);
+  expect(usage.activeMs).toBeGreaterThan(5900);
+  expect(JSON.stringify(model.requests.at(-1)?.messages)).toContain("Be brief");
+});

@@ -5,7 +5,7 @@ import { callOf, type RunState, type Stage, threadOf } from "../../domain/run-st
 import { mergeLabels } from "../../domain/trust.ts";
 import { evolveCall, evolveInbox, interruptCalls, openCopy, proposeCall } from "./calls.ts";
 import { addTasks, evolveTask, reopenTasks } from "./tasks.ts";
-import { evolveThread, interruptThreads, steerThreads } from "./threads.ts";
+import { carryBackOffs, evolveThread, interruptThreads, steerThreads } from "./threads.ts";
 
 export function initialState(
   id: string,
@@ -77,6 +77,7 @@ const REDONE_FROM: Partial<Record<Stage, Stage>> = {
 export function evolve(run: RunState, event: RunEvent, at: number): void {
   if (!run.halt && event.type !== "run:resume" && event.type !== "run:dequeue")
     run.usage.activeMs += Math.max(0, at - run.updatedAt);
+  if (event.type === "run:resume") carryBackOffs(run, at);
   run.updatedAt = at;
 
   switch (event.type) {
@@ -159,11 +160,16 @@ export function evolve(run: RunState, event: RunEvent, at: number): void {
     case "thread:note":
     case "thread:compact":
     case "thread:end":
-    case "model:request":
     case "model:reply":
     case "core:recover":
       evolveThread(run, run.threads.get(event.thread), event);
       break;
+    case "model:request": {
+      const thread = threadOf(run, event.thread);
+      thread.backOff = event.delayMs ? { until: at + event.delayMs, ms: event.delayMs } : undefined;
+      evolveThread(run, thread, event);
+      break;
+    }
     case "script:call": {
       const owner = { kind: "script", purpose: event.purpose, command: event.command, round: run.checkRound } as const;
       const label = { trust: "operator", sources: [] } as const;

@@ -262,3 +262,16 @@ export function steerThreads(run: RunState, text: string): void {
 export function interruptThreads(run: RunState): void {
   for (const thread of run.thinking) setThreadStatus(run, thread, "due");
 }
+
+/** Waiting to try a model again is time at work, even with no process. Whatever wakes the run, the rest is still owed. */
+export function carryBackOffs(run: RunState, at: number): void {
+  let waitedUntil = run.updatedAt;
+  for (const thread of [...run.thinking, ...run.dueThreads]) {
+    if (!thread.backOff) continue;
+    const { until, ms } = thread.backOff;
+    waitedUntil = Math.max(waitedUntil, Math.min(until, at));
+    // Another machine's clock may have set `until`.
+    thread.delayMs = Math.min(ms, Math.max(0, until - at));
+  }
+  if (!run.halt) run.usage.activeMs += waitedUntil - run.updatedAt;
+}

@@ -88,6 +88,7 @@ async function turn({ sessionId, prompt: [{ text: prompt }] }, client) {
     const output = await take(step);
     if (output === undefined && step.stopsIfRefused) break;
     if (step.tell) await say(`${output}\n`);
+    if (step.end) return step.end;
   }
   return { stopReason: "end_turn", usage: { totalTokens: 120, inputTokens: 100, outputTokens: 20 } };
 }

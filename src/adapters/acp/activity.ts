@@ -23,8 +23,24 @@ const NO_END = "The agent did not say how this call ended.";
 const count = z.int().min(0).nullish();
 /** Not yet a stable part of the protocol, though most agents send it. */
 const reportedUsage = z.object({
-  usage: z.object({ inputTokens: count, outputTokens: count, cachedReadTokens: count, cachedWriteTokens: count }),
+  usage: z.object({
+    totalTokens: count,
+    inputTokens: count,
+    outputTokens: count,
+    cachedReadTokens: count,
+    cachedWriteTokens: count,
+  }),
 });
+
+/** Agents differ on whether the input includes what was cached, and the output what was thought. Their total tells. */
+function usageOf(response: PromptResponse): TokenUsage {
+  const said = reportedUsage.safeParse(response).data?.usage;
+  const [plain, cachedInput, output] = [said?.inputTokens ?? 0, said?.cachedReadTokens ?? 0, said?.outputTokens ?? 0];
+  const apart = plain + cachedInput + (said?.cachedWriteTokens ?? 0);
+  const total = said?.totalTokens || apart + output;
+  const input = total < apart + output && cachedInput <= plain ? plain : apart;
+  return { input, cachedInput, output: Math.max(output, total - input) };
+}
 
 /** Puts all that an agent sends into one line of steps, which Reeve takes one at a time. */
 export class Activity {
@@ -108,16 +124,10 @@ export class Activity {
     const said = this.takeSaid();
     for (const [id, call] of this.calls) if (!this.recorded.has(id)) this.report(call, { ok: false, output: NO_END });
     this.calls.clear();
-    const { inputTokens, outputTokens, cachedReadTokens, cachedWriteTokens } =
-      reportedUsage.safeParse(response).data?.usage ?? {};
-    const cachedInput = cachedReadTokens ?? 0;
-    const usage = {
-      input: (inputTokens ?? 0) + cachedInput + (cachedWriteTokens ?? 0),
-      cachedInput,
-      output: outputTokens ?? 0,
-    };
+    const usage = usageOf(response);
     const { stopReason } = response;
-    const finish = stopReason === "refusal" ? stopReason : /^max_/.test(stopReason) ? "length" : "complete";
+    // Some say `cancelled` by themselves, as when a request is refused. What they had said by then is no answer.
+    const finish = stopReason === "refusal" ? stopReason : stopReason === "end_turn" ? "complete" : "length";
     this.add({ kind: "ended", finish, text: said.text, usage, usd: this.isPriced ? said.usd : null });
   }
 

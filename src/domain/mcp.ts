@@ -123,7 +123,9 @@ export function classificationOf(tool: KnownTool): Classification {
 }
 
 /** No hint raises trust. A read of the open world sends its arguments out, so it stays an outward call. */
-export function suggestedBy({ readOnlyHint, destructiveHint, idempotentHint, openWorldHint }: Hints): Classification {
+export function suggestedBy(hints: Hints): Classification {
+  // These are the protocol's own defaults.
+  const { readOnlyHint, destructiveHint = true, idempotentHint, openWorldHint = true } = hints;
   if (readOnlyHint) return { ...UNCLASSIFIED, effect: openWorldHint ? "idempotent" : "read" };
-  return { ...UNCLASSIFIED, effect: idempotentHint ? "idempotent" : "write", destructive: destructiveHint === true };
+  return { ...UNCLASSIFIED, effect: idempotentHint ? "idempotent" : "write", destructive: destructiveHint };
 }

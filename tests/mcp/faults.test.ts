@@ -22,7 +22,7 @@ test("a listing that fails once is asked for again, through all of its pages", a
   expect(await outcomeOf(reeve, `chat.${long}2`)).toMatchObject({ ok: true, content: `${long}2 done` });
 });
 
-test.each(["exit", "hang"])(
+test.each(["exit", "hang", "relay a timeout", "relay a loss"])(
   "a write during which the server does %s is in doubt, and is not sent again",
   async (act) => {
     const server = testServer();
@@ -33,6 +33,16 @@ test.each(["exit", "hang"])(
     expect(server.calls()).toEqual(["send", "look"]);
   },
 );
+
+test("a hint that is left out has the protocol's default: open world, and destructive", async () => {
+  const tools = [definition("send"), definition("visit", { annotations: { readOnlyHint: true } })];
+  const { reeve } = await withServer(testServer(tools).config);
+  await reeve.tools.confirm({ name: "chat" });
+  expect(await reeve.tools.list({ server: "chat" })).toMatchObject([
+    { effect: "write", destructive: true },
+    { effect: "idempotent", destructive: false },
+  ]);
+});
 
 test("an error result, or an exit during a read, is an ordinary failure", async () => {
   const { reeve } = await withServer(testServer().config);

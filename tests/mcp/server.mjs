@@ -39,6 +39,8 @@ function call({ name, arguments: args }) {
   note("calls", name);
   if (args.act === "exit") process.exit(1);
   if (args.act === "hang") return undefined;
+  if (args.act === "relay a timeout") return { error: { code: -32001, message: "Request timed out" } };
+  if (args.act === "relay a loss") return { error: { code: -32000, message: "Connection closed" } };
   if (args.act === "announce") write({ method: "notifications/tools/list_changed" });
   return { result: args.act === "fail" ? { ...text("no such channel"), isError: true } : text(`${name} done`) };
 }

@@ -25,7 +25,7 @@ export const definition = (name: string, more = {}) => ({
   ...more,
 });
 
-export const reading = { annotations: { readOnlyHint: true } };
+export const reading = { annotations: { readOnlyHint: true, openWorldHint: false } };
 
 export function testServer(tools: object[] = [definition("send"), definition("look", reading)], ...flags: string[]) {
   const folder = scratchFolder(Object.fromEntries(flags.map((flag) => [flag, ""])));

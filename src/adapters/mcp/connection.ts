@@ -50,9 +50,14 @@ function statusOf(error: unknown): number {
   return Number(causesOf(error).find(({ status }) => status)?.status ?? 0);
 }
 
+/** A gateway passes on its own client's errors: a timeout, or the loss of the server behind it. */
+function isLostUpstream({ code, message }: ProtocolError): boolean {
+  return code === -32_001 || (code === -32_000 && /connection closed/i.test(message));
+}
+
 /** The server answered, turned the request away, or was never reached. */
 function isDefinite(error: unknown): boolean {
-  if (error instanceof ProtocolError) return error.code !== STREAM_LOST;
+  if (error instanceof ProtocolError) return error.code !== STREAM_LOST && !isLostUpstream(error);
   const status = statusOf(error);
   const unreached = causesOf(error).some(({ code }) => code === "ECONNREFUSED" || code === "ENOTFOUND");
   return (status >= 400 && status < 500 && status !== 408) || unreached;
@@ -127,8 +132,11 @@ async function open(opening: Opening, mode: "auto" | "legacy"): Promise<Connecti
     const result = await sent
       .catch((error) => {
         const reason = explain(error, server.timeoutMs, process);
-        if (isDefinite(error)) throw new Error(`The server "${server.name}" did not take the call: ${reason}`);
-        throw new OutcomeUnknown(`The server "${server.name}" was sent the call, but ${reason}.`);
+        if (!isDefinite(error))
+          throw new OutcomeUnknown(`The server "${server.name}" was sent the call, but ${reason}.`);
+        // An error in an answer does not say how far the call got.
+        const how = error instanceof ProtocolError ? "answered with an error" : "did not take the call";
+        throw new Error(`The server "${server.name}" ${how}: ${reason}`);
       })
       .finally(() => calls.delete(sent));
     return outputOf(result);

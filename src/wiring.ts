@@ -49,13 +49,10 @@ function providersOf(
     PROVIDERS.map((provider) => {
       const { url, keyVariable } = user.providers?.[provider] ?? {};
       const own = model?.startsWith(`${provider}/`) ? env : {};
-      return [
-        provider,
-        {
-          url: own.REEVE_MODEL_URL || url,
-          key: own.REEVE_MODEL_KEY || (keyVariable ? env[keyVariable] : saved[provider]),
-        },
-      ];
+      const usedUrl = own.REEVE_MODEL_URL || url;
+      // A key that was set up goes only to the address that it was set up for.
+      const setUp = usedUrl === url ? (keyVariable ? env[keyVariable] : saved[provider]) : undefined;
+      return [provider, { url: usedUrl, key: own.REEVE_MODEL_KEY || setUp }];
     }),
   );
 }

@@ -243,15 +243,18 @@ export class Driver {
       release,
     });
     this.shown = shown;
-    for (let waitedMs = 0; ; waitedMs += STORE_RETRY_MS) {
+    for (let failedAt: number | undefined; ; ) {
       try {
         const head = await attempt();
         if (head) this.head = head;
         else for (const { event } of events) this.keepAsEvidence(event);
         return head !== undefined;
       } catch (error) {
-        if (!(error instanceof ReeveError) || waitedMs >= (this.graceIsOver ? 0 : STORE_PATIENCE_MS)) throw error;
-        if (waitedMs === 0) announceOutage(ports.bus, run.id, error);
+        if (!(error instanceof ReeveError) || this.graceIsOver) throw error;
+        if (failedAt === undefined) announceOutage(ports.bus, run.id, error);
+        // By the clock, since an attempt may itself wait for a lock or a connection.
+        failedAt ??= ports.clock.now();
+        if (ports.clock.now() - failedAt >= STORE_PATIENCE_MS) throw error;
         await ports.clock.sleep(STORE_RETRY_MS);
       }
     }

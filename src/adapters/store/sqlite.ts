@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import type Sqlite from "better-sqlite3";
@@ -13,6 +13,7 @@ import { fts5Index } from "./sqlite-terms.ts";
 const BUSY_TIMEOUT_MS = 2000;
 const OPEN_TIMEOUT_MS = 10_000;
 const MAX_CACHED_STATEMENTS = 500;
+const MAX_IDLE_LOG_BYTES = 8 * 1024 * 1024;
 
 /** Version 13 ships its binaries but needs Node-API 10; version 12 covers Node 20. */
 function loadSqlite(): typeof Sqlite {
@@ -30,8 +31,9 @@ function explained(error: unknown, file: string): unknown {
 function connect(file: string): Sqlite.Database {
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    // SQLite gives its side files the mode of this one.
-    closeSync(openSync(file, "a", 0o600));
+    // SQLite gives its side files the mode of this one. Closing it once SQLite has it open would drop this process's
+    // locks on it, and another program would then think itself the last user and delete the log.
+    if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
   } catch (cause) {
     throw new ReeveError(
       "invalid",
@@ -94,6 +96,9 @@ export function openSqlite(file: string): Dialect {
   writing.pragma("secure_delete = ON");
   // A flush that makes the log longer takes twice the time of one that writes over it, so the log is kept short.
   writing.pragma("wal_autocheckpoint = 250");
+  writing.pragma(`journal_size_limit = ${MAX_IDLE_LOG_BYTES}`);
+  // On macOS a plain sync stops at the drive's cache, which a power cut empties.
+  writing.pragma("fullfsync = ON");
   const write = statementRunner(writing, file);
   const exec = (text: string): unknown => write({ sql: text, parameters: [] });
   // Some errors, a full disk among them, end the transaction. A later statement would then commit on its own.

@@ -5,7 +5,7 @@ import { databaseEnv, query } from "../support/postgres.ts";
 import { openReeve, until } from "../support/reeve.ts";
 import { freshUrl, open } from "./support.ts";
 
-const LISTENERS = "from pg_stat_activity where datname = current_database() and query like '%listen reeve_text'";
+const LISTENERS = "from pg_stat_activity where datname = current_database() and query like 'set tcp_user_timeout%'";
 const listeners = (url: string) => query(url, `select pid ${LISTENERS} and state = 'idle'`);
 
 test("a model's text reaches a watcher on another server once, before its reply, and after a lost connection", async () => {
@@ -38,7 +38,7 @@ test("a model's text reaches a watcher on another server once, before its reply,
   await until(async () => (await listeners(url)).length === 2);
   await query(url, `select pg_terminate_backend(pid, 5000) ${LISTENERS}`);
   await until(async () => (await listeners(url)).length === 2);
-  await query(url, "notify reeve_text, 'not JSON'");
+  await query(url, "select pg_notify(name, 'not JSON') from reeve.relay_channel");
   mayAnswer = true;
   expect(await watching).toEqual([text, text]);
   await until(async () => (await listeners(url)).length === 0);
@@ -54,4 +54,14 @@ test("text past the limit is dropped, and later text is sent", async () => {
   from?.send("run", "thread", "!");
   await until(() => heard.endsWith("!"));
   expect(heard).toBe(`${"x".repeat(64_000)}!`);
+});
+
+test("another role that can connect cannot learn the channel's name", async () => {
+  const url = freshUrl();
+  await (await open("", url)).sharing?.relay.listen(() => {});
+  await query(url, "create role bystander login");
+  const other = Object.assign(new URL(url), { username: "bystander" }).href;
+  await expect(query(other, "select name from reeve.relay_channel")).rejects.toThrow("permission denied");
+  const [{ name }] = await query(url, "select name from reeve.relay_channel");
+  expect(JSON.stringify(await query(other, "select query from pg_stat_activity"))).not.toContain(name);
 });

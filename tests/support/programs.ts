@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { postgresProgram } from "./postgres.ts";
 
 /** Whether a system program works. Its suites skip without it, except in CI, where that is a failure. */
-function works(program: string, args: string[]) {
+export function works(program: string, args: string[]) {
   if (spawnSync(program, args).status === 0) return true;
   if (process.env.CI) throw new Error(`${program} is missing or does not work, and CI must run its tests`);
   console.warn(`Skipped the tests that need ${program}: it is missing or does not work here.`);

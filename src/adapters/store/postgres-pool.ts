@@ -4,6 +4,7 @@ import { PostgresAdapter, PostgresIntrospector } from "kysely";
 import pg from "pg";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Database } from "./dialect.ts";
+import { clientOf, fallsBackToPlain, requireOwnSessions, type Server, unreachable } from "./postgres-server.ts";
 import { fromStored, StoreCompiler, toStored } from "./postgres-sql.ts";
 import { databaseOver, type Run, type Statement } from "./runner.ts";
 
@@ -33,30 +34,11 @@ types.setTypeParser(TEXT, fromStored);
 /** A failure that says nothing of the work, which may go well on another try. */
 export class Interruption extends ReeveError {}
 
-export interface Server {
-  url: string;
-  /** Names the database in messages, without the credentials. */
-  label: string;
-  /** Until when to keep trying to connect. Unset while it answers; zero until it first has. */
-  giveUpAt: number | undefined;
-}
-
-export function serverAt(url: string): Server {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  if (!parsed || !/^postgres(ql)?:$/.test(parsed.protocol)) {
-    throw new ReeveError(
-      "invalid",
-      "REEVE_DATABASE_URL is not of the form postgres://user:password@host:port/database. Percent-encode any of / ? # in the password.",
-    );
-  }
-  return { url, label: `The Postgres database at ${parsed.host}${parsed.pathname}`, giveUpAt: 0 };
-}
-
 function explained(error: unknown, { label }: Server): unknown {
   const code = error instanceof pg.DatabaseError ? (error.code ?? "") : "08";
   const message = `${label} cannot be used: ${messageOf(error)}.`;
-  // A lost connection, a shutdown, a session ended for idling, a deadlock.
-  if (/^(08|57P|25P03|40)/.test(code)) return new Interruption("failed", message, { cause: error });
+  // A lost connection, a shutdown, a session ended for idling or for a long transaction, a deadlock.
+  if (/^(08|57P|25P0[34]|40)/.test(code)) return new Interruption("failed", message, { cause: error });
   // Resources, locks, time limits, the system, a standby, privileges, damage.
   if (/^(53|55|57|58|25006|42501|XX)/.test(code)) return new ReeveError("failed", message, { cause: error });
   if (code === "54000") return new ReeveError("invalid", `A name or key is too long to store: ${messageOf(error)}.`);
@@ -146,18 +128,19 @@ async function setUp(session: Session): Promise<void> {
   session.commitModes.durable = rows[0]?.mode ?? "on";
 }
 
-/** Its connections' errors reach whoever uses them next, and never end the process. */
-export function createPool({ url }: Server, max: number, config: pg.PoolConfig = {}): pg.Pool {
-  const pool = new pg.Pool({
+function configOf({ url }: Server): pg.ClientConfig {
+  return {
     connectionString: url,
     application_name: "reeve",
-    max,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,
     keepAlive: true,
-    allowExitOnIdle: true,
-    ...config,
-  });
+  };
+}
+
+/** Its connections' errors reach whoever uses them next, and never end the process. */
+export function createPool(server: Server, max: number, config: pg.PoolConfig = {}): pg.Pool {
+  const pool = new pg.Pool({ ...configOf(server), Client: clientOf(server), max, allowExitOnIdle: true, ...config });
   const leaveToNextQuery = (): void => {};
   return pool.on("error", leaveToNextQuery).on("connect", (client) => client.on("error", leaveToNextQuery));
 }
@@ -180,11 +163,10 @@ export function openSessions(server: Server, max: number): Sessions {
         server.giveUpAt = undefined;
         return client;
       } catch (error) {
+        if (fallsBackToPlain(server, error)) continue;
         server.giveUpAt ??= performance.now() + OUTAGE_PATIENCE_MS;
         if (performance.now() < server.giveUpAt) continue;
-        // When each of a name's addresses fails, Node's error has only a code.
-        const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
-        throw new ReeveError("failed", `${server.label} cannot be reached: ${cause}. Check REEVE_DATABASE_URL.`);
+        throw unreachable(server, error);
       }
     }
     throw new ReeveError("failed", "This Reeve instance has been closed.");
@@ -194,6 +176,11 @@ export function openSessions(server: Server, max: number): Sessions {
     const client = await connect();
     const session = sessions.get(client) ?? sessionOn(client, server);
     try {
+      if (!server.keepsSessions) {
+        await requireOwnSessions(server, client, configOf(server)).catch((error) => {
+          throw error instanceof ReeveError ? error : explained(error, server);
+        });
+      }
       if (!sessions.has(client)) await setUp(session);
       sessions.set(client, session);
       return await work(session);

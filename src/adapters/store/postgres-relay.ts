@@ -4,15 +4,21 @@ import type { PoolClient } from "pg";
 import { z } from "zod";
 import { ReeveError } from "../../domain/errors.ts";
 import type { HearNote, TextRelay } from "../../domain/ports/shared-store.ts";
-import { createPool, type Server, type Sessions } from "./postgres-pool.ts";
+import { createPool, type Sessions } from "./postgres-pool.ts";
+import type { Server } from "./postgres-server.ts";
 
-const CHANNEL = "reeve_text";
+const CHANNEL = "(select name from reeve.relay_channel)";
 const BATCH_MS = 50;
 const MAX_UNSENT_CHARS = 64_000;
 /** A payload must be under 8000 bytes, and JSON takes up to six for a character. */
 const PIECES = /.{1,1200}/gsu;
 /** Postgres keeps notices until every listener has read them, so one that has frozen is cut off. */
-const LISTEN = `set tcp_user_timeout = '30s'; listen ${CHANNEL}`;
+const LISTEN = `set tcp_user_timeout = '30s'; do $$ begin execute format('listen %I', ${CHANNEL}); end $$`;
+
+/** Any role that can connect may listen on a channel that it can name, so the name is random, and only Reeve's to read. */
+export function relayChannel(): string {
+  return `create table if not exists relay_channel as select '${randomUUID()}'::text as name`;
+}
 
 const Piece = z.object({ from: z.string(), stream: z.string(), thread: z.string(), text: z.string() });
 type Piece = z.infer<typeof Piece>;
@@ -23,7 +29,7 @@ export interface PostgresRelay extends TextRelay {
   close(): Promise<void>;
 }
 
-/** Anyone who can connect can notify, and what is not Reeve's own is passed over. */
+/** What is not Reeve's own is passed over. */
 function pieceIn(payload = ""): Piece | undefined {
   try {
     return Piece.parse(JSON.parse(payload));
@@ -51,7 +57,7 @@ export function openRelay(server: Server, sessions: Sessions): PostgresRelay {
     unsent.clear();
     unsentChars = 0;
     if (payloads.length === 0) return;
-    const notify = sql`select pg_notify(${CHANNEL}, payload) is null from unnest(${payloads}::text[]) as payload`;
+    const notify = sql`select pg_notify(${sql.raw(CHANNEL)}, payload) is null from unnest(${payloads}::text[]) as payload`;
     // Never sent twice. If it fails, watchers get the text with the reply, from the journal.
     await Promise.allSettled([sessions.use(({ db }) => notify.execute(db))]);
     pending.clear();

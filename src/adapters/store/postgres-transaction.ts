@@ -4,7 +4,8 @@ import { ReeveError } from "../../domain/errors.ts";
 import { sha256 } from "../../domain/json.ts";
 import type { CommitOptions } from "../../domain/ports/store.ts";
 import type { Database } from "./dialect.ts";
-import { Interruption, type Server, type Session, type Sessions } from "./postgres-pool.ts";
+import { Interruption, type Session, type Sessions } from "./postgres-pool.ts";
+import type { Server } from "./postgres-server.ts";
 
 /** Enough to get past every connection of a pool, should a restart have ended them all unnoticed. */
 const MAX_TRIES = 8;

@@ -7,17 +7,9 @@ import { offerTimer, withdrawTimer } from "../queue/timer-jobs.ts";
 import type { Database, Dialect } from "./dialect.ts";
 import { appendRecords } from "./postgres-append.ts";
 import { allowingForRestarts, LEASE_CLOCKS, noteDatabaseUp, RESTART_ALLOWANCE } from "./postgres-leases.ts";
-import {
-  createPool,
-  kyselyOver,
-  openSessions,
-  type Run,
-  type Server,
-  type Sessions,
-  type Statement,
-  serverAt,
-} from "./postgres-pool.ts";
-import { openRelay } from "./postgres-relay.ts";
+import { createPool, kyselyOver, openSessions, type Run, type Sessions, type Statement } from "./postgres-pool.ts";
+import { openRelay, relayChannel } from "./postgres-relay.ts";
+import { type Server, serverAt } from "./postgres-server.ts";
 import { textSearchIndex } from "./postgres-terms.ts";
 import { LAST_COMMITS, LOCKS, retried, transact } from "./postgres-transaction.ts";
 import { openVectorIndex } from "./postgres-vectors.ts";
@@ -34,6 +26,7 @@ async function install(sessions: Sessions, server: Server): Promise<void> {
     const pool = createPool(server, CONNECTIONS.queue);
     try {
       await script(`create schema if not exists reeve; ${LAST_COMMITS}; ${LEASE_CLOCKS}; ${RESTART_ALLOWANCE}`);
+      await script(relayChannel());
       await installQueue(pool);
     } finally {
       await pool.end();

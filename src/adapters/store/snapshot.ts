@@ -35,7 +35,8 @@ export async function withSnapshot<T>(
       await close();
     }
   }
-  const { openSessions, serverAt } = await import("./postgres-pool.ts");
+  const { openSessions } = await import("./postgres-pool.ts");
+  const { serverAt } = await import("./postgres-server.ts");
   const sessions = openSessions(serverAt(databaseUrl), 1);
   try {
     return await sessions.use(async ({ db, script }) => {

@@ -80,7 +80,7 @@ export const postgresUpkeep: Upkeep = {
         select table_name::text as name, bool_or(data_type = 'bytea') as "hasBytes"
         from information_schema.columns join information_schema.tables using (table_schema, table_name)
         where table_schema = 'reeve' and table_type = 'BASE TABLE'
-          and table_name not in ('search_terms', 'search_embeddings', 'last_commits', 'uptime')
+          and table_name not in ('search_terms', 'search_embeddings', 'last_commits', 'uptime', 'relay_channel')
         group by table_name order by table_name`,
     ),
 

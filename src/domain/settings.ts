@@ -91,6 +91,7 @@ export const userConfigSchema = section({
   sandbox: section({
     passEnv: names.optional().describe("More environment variables for commands."),
     hide: names.optional().describe("More paths that commands must not see."),
+    show: names.optional().describe("Paths within the hidden folders that commands may read."),
   }).optional(),
 });
 

@@ -41,6 +41,13 @@ describe.runIf(hasSandbox)("what a command sees", () => {
     expect(await output("one; two; cat ~/.nvm/alias/default; grep -rl made-up ~")).toBe("one\ntwo\n20\n");
   });
 
+  it("has no other disks or shares, and of a hidden folder only what the user shows", async () => {
+    const data = scratchFolder({ "sets/a": "shown\n", "backups/b": "made-up" });
+    const { output } = setUp({ show: [join(data, "sets")] });
+    expect(await output(`cat ${data}/*/*`)).toBe("shown\n");
+    expect(await output("stat -f -c %T /mnt /media /srv 2>/dev/null | sort -u")).toBe("tmpfs\n");
+  });
+
   it("runs a toolchain that PATH reaches through a link in /tmp", async () => {
     const tools = scratchFolder({ "v1/bin/three": "#!/bin/sh\necho three" });
     chmodSync(join(tools, "v1/bin/three"), 0o755);

@@ -29,6 +29,8 @@ export interface SandboxOptions {
   passEnv?: readonly string[];
   /** More host paths to hide: absolute, or starting with `~/`. */
   hide?: readonly string[];
+  /** Paths within the hidden folders that commands may read, in the same form. */
+  show?: readonly string[];
   /** Applied to a command's output before anything else, tools' own records included, can keep it. */
   redact?(output: string): string;
 }
@@ -112,11 +114,12 @@ async function runSandboxed(
   job: Job,
   { view, hosts, onBlocked, shown = [] }: Room,
   found: Probe,
-  { home, env, hide = [] }: SandboxOptions,
+  { home, env, hide = [], show = [] }: SandboxOptions,
 ): Promise<CommandResult> {
   if (!found.available) throw new ReeveError("failed", `${found.reason} To fix it: ${found.fix}`);
   const userHome = homeOf(env);
-  const forbidden = [resolve(home), ...hide.map((path) => resolve(userHome, path.replace(/^~(\/|$)/, "")))];
+  const onHost = (path: string): string => resolve(userHome, path.replace(/^~(\/|$)/, ""));
+  const forbidden = [resolve(home), ...hide.map(onHost)];
   const emptyFile = resolve(home, "sandbox-empty");
   if (!statOf(emptyFile)) {
     await mkdir(dirname(emptyFile), { recursive: true, mode: 0o700 });
@@ -132,7 +135,7 @@ async function runSandboxed(
       forbidden,
       emptyFile,
       view,
-      shown,
+      shown: [...shown, ...show.map(onHost)],
       canOverlay,
       hasNetwork: !!proxy,
     });

@@ -20,8 +20,8 @@ export interface Layout {
   shown: readonly string[];
 }
 
-/** Replaced with empty folders, in which toolchains are then shown. */
-const PRIVATE_FOLDERS = ["/tmp", "/var/tmp", "/run", "/var/run", "/home", "/root", "/mnt/c/Users", "/mnt/wslg"];
+/** Replaced with empty folders, in which toolchains are then shown. The last three hold other disks, backups and shares. */
+const PRIVATE_FOLDERS = ["/tmp", "/var/tmp", "/run", "/var/run", "/home", "/root", "/mnt", "/media", "/srv"];
 const PRIVATE_FOLDER_VARIABLES = ["TMPDIR", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
 
 /** Root owns these, so it needs no capability to read them. */

@@ -40,6 +40,8 @@ export interface PolicyDecision {
   rules: string[];
   /** Whether an allowing rule constrains every authority value, as an outward call needs after untrusted input. */
   namesAuthority: boolean;
+  /** For a search or listing: the paths that it must leave out, as globs in lower case. */
+  unreadable?: string[];
 }
 
 export const RULE_EFFECTS = ["allow", "ask", "deny"] as const;

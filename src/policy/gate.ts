@@ -50,10 +50,11 @@ export function conclude(
   const grounds = { policy: policy.rules.length > 0 ? policy.rules : undefined, votes };
   if (ruling.decision === "deny") return { ...ruling, ...grounds };
   const objection = votes?.find(({ approves }) => !approves);
-  if (ruling.decision === "allow" && !objection) return { ...ruling, ...grounds };
+  const { unreadable } = policy;
+  const permit = unreadable ? { writable: false, hosts: [], sandboxed: true, unreadable } : ruling.permit;
+  if (ruling.decision === "allow" && !objection) return { ...ruling, permit, ...grounds };
 
   const exactCall = fingerprint([call.tool, call.args, access]);
-  const { permit } = ruling;
   if (call.approved === exactCall) {
     const readsOnly = access.kind === "command" && !permit?.writable;
     return { decision: "allow", rule: "person.approved", effect: readsOnly ? "read" : effect, permit, ...grounds };

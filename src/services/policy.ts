@@ -120,7 +120,9 @@ export async function evaluatePolicy(services: PolicyServices, subject: PolicySu
   const decision =
     (["deny", "review", "none"] as const).find((strict) => each.some((one) => one.decision === strict)) ?? "allow";
   const rules = [...new Set(each.filter((one) => one.decision === decision).flatMap((one) => one.rules))];
-  return { decision, rules, namesAuthority: each.every(({ namesAuthority }) => namesAuthority) };
+  const unreadable = [...new Set(each.flatMap((one) => one.unreadable ?? []))];
+  const namesAuthority = each.every((one) => one.namesAuthority);
+  return { decision, rules, namesAuthority, ...(unreadable.length > 0 && { unreadable }) };
 }
 
 /** Each policy file that was refused, and what holds in its place. */

@@ -45,7 +45,8 @@ export async function walk(
   const paths: string[] = [];
   const options = { cwd, signal: context.signal };
   for await (const records of ripgrep([...args, ...mode, "--", `./${target}`], /(?:\.\/)*([^\0]*)\0/gy, options)) {
-    for (const [, found = ""] of records) if (wanted(prefix + found)) paths.push(prefix + found);
+    for (const [, found = ""] of records)
+      if (wanted(prefix + found) && !context.isUnreadable?.(prefix + found)) paths.push(prefix + found);
     if (paths.length > MAX_FILES) {
       throw new ReeveError("invalid", `There are over ${MAX_FILES} such files. Narrow the path or the glob.`);
     }

@@ -15,6 +15,7 @@ import { type CallState, callOf, type RunState, startingLabel, workspaceSpecOf }
 import { shapeOf } from "../../domain/tool-schema.ts";
 import { type AnyTool, offerOf } from "../../domain/toolbox.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
+import { pathCatcher } from "../../policy/paths.ts";
 import { subjectOfCall } from "../../policy/subject.ts";
 import { inDoubt } from "./calls.ts";
 import type { Inspection } from "./inspection.ts";
@@ -83,7 +84,8 @@ function prepare(
     "the call's intent",
   );
   const cited: Label[] = [];
-  const context = {
+  const catches = permit.unreadable && pathCatcher(permit.unreadable);
+  const context: ToolContext = {
     ...inspectContext(ports, call, run),
     runId: run.id,
     scope: { orgId: run.request.orgId, projectId: run.request.projectId },
@@ -93,6 +95,7 @@ function prepare(
     signal,
     access,
     permit,
+    isUnreadable: catches && ((path: string) => catches(`${path.toLowerCase()}/`)),
     pageChars: pageCharsFor(call),
     label: call.label,
     sourcesSeen: () => [

@@ -23,11 +23,13 @@ export type Access =
       destructive?: boolean;
     };
 
-/** What the gate lets a command or a fetch do. */
+/** What the gate lets a command, a fetch or a search do. */
 export interface Permit {
   writable: boolean;
   hosts: string[];
   sandboxed: boolean;
+  /** Globs in lower case, for what policy keeps from being read. */
+  unreadable?: string[];
 }
 
 export interface InspectContext {
@@ -45,6 +47,8 @@ export interface ToolContext extends InspectContext {
   /** What the gate judged. A path that no longer resolves to this must not be touched. */
   access: Access;
   permit: Permit;
+  /** Whether a search or listing must leave a path out. */
+  isUnreadable?(path: string): boolean;
   /** How much text the caller reads at once; a tool that can page its output keeps under it. Infinite for tasks. */
   pageChars: number;
   /** Of all that the caller had seen when it made the call. */

@@ -9,7 +9,7 @@ import {
 } from "../../domain/policy.ts";
 import type { CedarPolicy } from "../../domain/ports/policy.ts";
 import { resourceOf } from "./facts.ts";
-import { type Matcher, matcherOf } from "./match.ts";
+import { type Matcher, matcherOf, unreadableBy } from "./match.ts";
 
 export interface RuleSource {
   layer: StoredLayer;
@@ -29,6 +29,8 @@ export interface Rule extends CedarPolicy {
   /** For a Cedar rule, only whether its scope can hold. */
   match: Matcher;
   kind: WrittenRule["kind"];
+  /** What it keeps from being read, and by which agents if not by all. */
+  unreadable?: { globs: string[]; agent: string | undefined };
 }
 
 /** Cedar has no globs, shell syntax or URLs, so a list's pattern is matched first and reaches it as a fact. */
@@ -64,7 +66,10 @@ export function compileRules(written: readonly WrittenRule[], source: RuleSource
     const layer = section?.layer ?? source.layer;
     const scope = section?.layer === "agent" ? `agent ${section.name}` : layer;
     const common = { id, kind, source, layer, effect, label: `${scope}: ${effect} ${text} at ${source.place}:${line}` };
-    if (rule.kind === "list") return { ...common, policy: cedarOfList(id, effect), reads: [], match: matcherOf(rule) };
+    if (rule.kind === "list") {
+      const unreadable = { globs: unreadableBy(rule), agent: section?.layer === "agent" ? section.name : undefined };
+      return { ...common, policy: cedarOfList(id, effect), reads: [], match: matcherOf(rule), unreadable };
+    }
     const json = JSON.stringify(rule.policy.conditions);
     const reads = CONTEXT_KEYS.filter((key) => json.includes(`"${key}"`));
     return { ...common, policy: rule.policy, reads, match: scopeMatcher(rule) };

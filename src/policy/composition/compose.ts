@@ -4,6 +4,7 @@ import { commandIsGranted } from "../commands.ts";
 import type { Rule } from "./compile.ts";
 import { factsOf, requestOf } from "./facts.ts";
 import type { Match } from "./match.ts";
+import { like } from "./values.ts";
 
 export interface MatchedRule {
   layer: Layer;
@@ -39,7 +40,8 @@ export async function compose(
     if (match) matches.set(rule, match);
   }
   dropPartialCommandGrants(matches, facts.line);
-  if (matches.size === 0) return { decision: "none", rules: [], namesAuthority: false, matched: [] };
+  const below = unreadableBelow(rules, matches, subject);
+  if (matches.size === 0) return { decision: "none", rules: [], namesAuthority: false, matched: [], ...below };
 
   // A rule that is written twice on one line is one policy.
   const candidates = [...new Map([...matches.keys()].map((rule) => [rule.id, rule])).values()];
@@ -74,7 +76,22 @@ export async function compose(
       ...held.map((rule) => ({ layer: rule.layer, effect: rule.effect, rule: rule.label, outcome: outcomeOf(rule) })),
       ...failed,
     ],
+    ...below,
   };
+}
+
+/** A search of a folder reads all that is in it. A rule that matches the call itself decides the call instead. */
+function unreadableBelow(
+  rules: readonly Rule[],
+  matches: ReadonlyMap<Rule, Match>,
+  { access, tool, agent }: PolicySubject,
+): Pick<PolicyDecision, "unreadable"> | undefined {
+  if (access?.kind !== "read" || tool === "read_file") return undefined;
+  const unreadable = rules.flatMap((rule) => {
+    const { globs = [], agent: only } = rule.unreadable ?? {};
+    return matches.has(rule) || (only !== undefined && !(agent && like(only, agent))) ? [] : globs;
+  });
+  return unreadable.length > 0 ? { unreadable } : undefined;
 }
 
 function coverLine(matches: readonly Match[], line: string): boolean {

@@ -75,12 +75,22 @@ function allAreAllowed(patterns: readonly string[], values: readonly string[]): 
   return values.length > 0 && values.every((value) => valueIsAllowed(patterns, value));
 }
 
+/** As in .gitignore, a bare name tightens at any depth. Some disks ignore case. */
+function caughtGlobs(target: string): string[] {
+  const glob = (tidyPath(target) || "**").toLowerCase();
+  return glob.includes("/") ? [glob] : [glob, `**/${glob}`];
+}
+
+/** The paths, in lower case, that a rule keeps from being read freely. */
+export function unreadableBy({ text, effect, section }: ListRule): string[] {
+  if (effect === "allow" || section?.layer === "risk" || section?.layer === "attachment") return [];
+  const { name, target } = parseRule(text);
+  return name === "read_file" && target !== undefined ? caughtGlobs(target) : [];
+}
+
 function targetMatcher(target: string, tightens: boolean): Matcher {
   const naming = (...keys: string[]): Match => ({ constrains: isNarrow(target) ? keys : [] });
-  const glob = tidyPath(target) || "**";
-  // As in .gitignore, a bare name tightens at any depth. Some disks ignore case.
-  const anywhere = glob.includes("/") ? [glob] : [glob, `**/${glob}`];
-  const globs = [glob];
+  const globs = [tidyPath(target) || "**"];
   let catches: ((path: string) => boolean) | undefined;
   const alternatives = target.split("|").map((one) => one.trim());
   let patterns: (readonly string[])[] | undefined;
@@ -90,7 +100,7 @@ function targetMatcher(target: string, tightens: boolean): Matcher {
     if (access && "target" in access) {
       const { path } = access.target;
       if (!tightens) return pathIsGranted(globs, path) ? naming("path") : undefined;
-      catches ??= pathCatcher(anywhere.map((one) => one.toLowerCase()));
+      catches ??= pathCatcher(caughtGlobs(target));
       // With the slash, `private/**` catches a listing of that folder.
       return catches(`${path.toLowerCase()}${access.kind === "read" ? "/" : ""}`) ? naming("path") : undefined;
     }

@@ -26,11 +26,10 @@ export async function outlastOutage<T>(
   runId: string,
   attempt: Attempt<T>,
 ): Promise<T> {
-  const { sharing } = store;
   for (let waitedMs = 0; ; waitedMs += STORE_RETRY_MS) {
-    const before = sharing?.lastFailure();
+    const before = store.lastFailure();
     const result = await attempt.run();
-    const failure = sharing?.lastFailure();
+    const failure = store.lastFailure();
     if (failure === before || !attempt.wentBadly(result)) return result;
     if (waitedMs === 0) announceOutage(bus, runId, failure);
     await clock.sleep(STORE_RETRY_MS);

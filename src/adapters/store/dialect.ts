@@ -1,6 +1,6 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
 import type { Sharing } from "../../domain/ports/shared-store.ts";
-import type { Append, CommitOptions, RunQueue } from "../../domain/ports/store.ts";
+import type { Append, CommitOptions, RunQueue, Store } from "../../domain/ports/store.ts";
 import type { TimerName } from "../../domain/ports/timers-store.ts";
 import type { Tables } from "./tables.ts";
 
@@ -27,6 +27,7 @@ export interface Dialect {
   install?(): Promise<void>;
   queue?: RunQueue;
   sharing?: Sharing;
+  lastFailure: Store["lastFailure"];
   /** Tells the queue of a run, if it has work and no holder. */
   offerRun?(db: Database, id: string): Promise<void>;
   /** Keeps the queue's job for a timer in step with its row. */

@@ -74,6 +74,7 @@ export async function openStore(home: string, databaseUrl?: string): Promise<Sto
     concurrent: dialect.concurrent,
     queue: dialect.queue,
     sharing: dialect.sharing,
+    lastFailure: dialect.lastFailure,
     transaction: (work, options) => commitTimes.time(dialect.transaction((db) => work(over(db)), options)),
     commitTimes,
     snapshot: (work) => withSnapshot(home, databaseUrl, work),

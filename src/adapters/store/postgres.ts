@@ -91,7 +91,8 @@ export function openPostgres(url: string): Dialect {
       await relay.flush(options.only);
       return transact(options.urgent ? urgent : writing, server, work, options).catch(noteFailure);
     },
-    sharing: { relay, timers, openVectorIndex: () => openVectorIndex(reader), lastFailure: () => lastFailure },
+    sharing: { relay, timers, openVectorIndex: () => openVectorIndex(reader) },
+    lastFailure: () => lastFailure,
     appendRecords,
     concurrent: true,
     bytesType: "bytea",

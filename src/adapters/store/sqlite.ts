@@ -66,7 +66,7 @@ function connect(file: string): Sqlite.Database {
 type RunNow = <Row>(query: Statement) => QueryResult<Row>;
 
 /** Kysely's own SQLite driver prepares each statement anew; this keeps them. */
-function statementRunner(connection: Sqlite.Database, file: string): RunNow {
+function statementRunner(connection: Sqlite.Database, file: string, note: (failure: ReeveError) => void): RunNow {
   const statements = new Map<string, Sqlite.Statement>();
   return <Row>({ sql: text, parameters }: Statement): QueryResult<Row> => {
     if (!connection.open) throw new ReeveError("failed", "This Reeve instance has been closed.");
@@ -76,7 +76,9 @@ function statementRunner(connection: Sqlite.Database, file: string): RunNow {
       if (statement.reader) return { rows: statement.all(parameters) as Row[] };
       return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
     } catch (error) {
-      throw explained(error, file);
+      const known = explained(error, file);
+      if (known instanceof ReeveError) note(known);
+      throw known;
     }
   };
 }
@@ -99,7 +101,11 @@ export function openSqlite(file: string): Dialect {
   writing.pragma(`journal_size_limit = ${MAX_IDLE_LOG_BYTES}`);
   // On macOS a plain sync stops at the drive's cache, which a power cut empties.
   writing.pragma("fullfsync = ON");
-  const write = statementRunner(writing, file);
+  let lastFailure: ReeveError | undefined;
+  const note = (failure: ReeveError): void => {
+    lastFailure = failure;
+  };
+  const write = statementRunner(writing, file, note);
   const exec = (text: string): unknown => write({ sql: text, parameters: [] });
   // Some errors, a full disk among them, end the transaction. A later statement would then commit on its own.
   const writer = kyselyOver((query) => {
@@ -125,7 +131,8 @@ export function openSqlite(file: string): Dialect {
   }
 
   return {
-    reader: kyselyOver(statementRunner(reading, file)),
+    reader: kyselyOver(statementRunner(reading, file, note)),
+    lastFailure: () => lastFailure,
 
     transaction(work, { flush }) {
       const next = last.then(() => transaction(work, flush));

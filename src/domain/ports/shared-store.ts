@@ -21,6 +21,4 @@ export interface Sharing {
   timers: TimerQueue;
   /** Undefined if the server cannot compare vectors. */
   openVectorIndex(): Promise<VectorIndex | undefined>;
-  /** The latest error that was the database's own fault. Each is a new object. */
-  lastFailure(): ReeveError | undefined;
 }

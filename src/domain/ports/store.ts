@@ -1,3 +1,4 @@
+import type { ReeveError } from "../errors.ts";
 import type { Signal } from "../events.ts";
 import type { RunStatus } from "../execution-control.ts";
 import type { Histogram } from "../histogram.ts";
@@ -230,6 +231,8 @@ export interface Store {
   /** Without one, workers sweep `unattendedRuns`. */
   readonly queue?: RunQueue;
   readonly sharing?: Sharing;
+  /** The latest error that was the database's own fault. Each is a new object. */
+  lastFailure(): ReeveError | undefined;
   /** `work` may be run again after it has been rolled back, so it must change nothing but the store. */
   transaction<T>(work: (tx: Transaction) => Promise<T>, options: CommitOptions): Promise<T>;
   readonly commitTimes: Histogram;

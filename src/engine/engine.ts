@@ -5,7 +5,7 @@ import { DRAIN_MS, type WorkerLimits } from "../domain/queue.ts";
 import type { RunState } from "../domain/run-state.ts";
 import { drain } from "./drain.ts";
 import { Driver, type DriverPorts } from "./driver.ts";
-import { claimRun, dequeue, failOnBug, LEASE_MS, newLease, type Recorder, withRun } from "./holding.ts";
+import { type Claim, claimRun, dequeue, failOnBug, LEASE_MS, newLease, type Recorder, withRun } from "./holding.ts";
 import { Intake } from "./intake.ts";
 import { loadRun } from "./journal.ts";
 import { pollHeads } from "./watch-heads.ts";
@@ -214,17 +214,18 @@ export class Engine {
   /** Gives the claim, whose error is also that of the tracked work. */
   private takeUp(runId: string): Promise<unknown> {
     if (this.closing || this.work.has(runId)) return Promise.resolve();
-    const { read } = this.options.store;
     const claiming = claimRun(this.options, runId);
-    const driven = claiming.then(async (claim) => {
-      if (!claim) return undefined;
-      const run = await loadRun(read, runId);
-      const signals = await read.signalsFor(runId);
-      const cause = claim.crashed && isWorking(statusOf(run)) ? "crash" : "wake";
-      return this.drive(run, await dequeue(this.options, run, claim.head), cause, signals);
-    });
+    const driven = claiming.then((claim) => claim && this.driveFromJournal(claim));
     this.track(runId, driven);
     return claiming;
+  }
+
+  private async driveFromJournal({ head, crashed }: Claim): Promise<RunState | undefined> {
+    const { read } = this.options.store;
+    const run = await loadRun(read, head.stream);
+    const signals = await read.signalsFor(run.id);
+    const cause = crashed && isWorking(statusOf(run)) ? "crash" : "wake";
+    return this.drive(run, await dequeue(this.options, run, head), cause, signals);
   }
 
   private track(runId: string, work: Promise<RunState | undefined>): void {
@@ -252,7 +253,7 @@ export class Engine {
     try {
       const ended = await driver.done;
       if (ended?.halt && !wasHalted) this.followUp(this.options.onEnded(ended));
-      return ended;
+      if (ended || !this.options.store.concurrent) return ended;
     } catch (error) {
       if (error instanceof ReeveError) throw error;
       this.options.report(error);
@@ -262,6 +263,9 @@ export class Engine {
       this.drivers.delete(run.id);
       await this.options.agents.executor.release(run);
     }
+    // A server's crash undoes the steps that were not flushed. The run is then still held here, and goes on from the rest.
+    const left = await this.options.store.read.head(run.id);
+    return left?.epoch === head.epoch ? this.driveFromJournal({ head: left, crashed: true }) : undefined;
   }
 
   private async renewLeases(): Promise<void> {

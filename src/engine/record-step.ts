@@ -46,7 +46,10 @@ export function recordStep(
     updateSummary || events.some(({ event }) => event.type === "inbox:open")
       ? summarize(run, release || run.halt ? undefined : "running")
       : undefined;
-  const flush = (release !== undefined && events.length > 0) || events.some((stamped) => mustFlush(stamped, run));
+  // If a server's crash undid a release, the run would be held by a live process that no longer drives it.
+  const flush =
+    (release !== undefined && (events.length > 0 || store.concurrent)) ||
+    events.some((stamped) => mustFlush(stamped, run));
 
   const write = async (tx: Transaction): Promise<boolean> => {
     const [taken] = await tx.append([{ from, records }]);

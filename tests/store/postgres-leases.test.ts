@@ -111,3 +111,24 @@ test.each([
   const resumed = (await reeve.runs.events({ id })).filter(({ type }) => type === "run:resume");
   expect([resumed.length, step.calls.filter((key) => key === "a")]).toEqual([1, ["a"]]);
 });
+
+test("a holder whose last steps a crash of Postgres has undone goes on itself, from what is left", async () => {
+  const url = freshUrl();
+  const step = probe("step", "read", ["a", "b"]);
+  const { reeve } = await openReeve({ env: { REEVE_DATABASE_URL: url }, dispatch: "queue", tools: [step.tool] });
+  const { id } = await start(reeve, [step.task("a"), step.task("b", "a")]);
+  await step.reached("a");
+  const head = async () => (await query(url, `select seq, hash, epoch from reeve.streams where id = '${id}'`))[0];
+  const { seq, hash, epoch } = await head();
+  step.release("a");
+  await step.reached("b");
+  // The steps of reads are not flushed.
+  await query(
+    url,
+    `delete from reeve.events where stream = '${id}' and seq > ${seq};
+    update reeve.streams set seq = ${seq}, hash = '${hash}' where id = '${id}'`,
+  );
+  step.release("b");
+  expect([(await reeve.runs.wait({ id })).status, step.calls]).toEqual(["completed", ["a", "b", "a", "b"]]);
+  expect([(await head()).epoch, (await reeve.audit.verify({})).faults]).toEqual([epoch, []]);
+});

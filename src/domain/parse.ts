@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ReeveError } from "./errors.ts";
 import { isJsonObject, type Json } from "./json.ts";
+import { excessOf, measure } from "./sizes.ts";
 
 export type Path = readonly PropertyKey[];
 
@@ -45,6 +46,8 @@ export function problemsOf(error: z.core.$ZodError): Problem[] {
 }
 
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown, subject: string): T {
+  const excess = excessOf(measure(input));
+  if (excess) throw new InvalidInput(subject, [{ path: [], message: `it ${excess}` }]);
   const parsed = schema.safeParse(input);
   if (parsed.success) return parsed.data;
   throw new InvalidInput(subject, problemsOf(parsed.error));

@@ -1,7 +1,8 @@
-import type { parseDocument } from "yaml";
+import type Library from "yaml";
 import { ReeveError } from "../domain/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "../domain/json.ts";
 import { oneLine } from "../domain/text.ts";
+import { readYaml } from "../domain/yaml.ts";
 
 export interface Frontmatter {
   fields: JsonObject;
@@ -16,13 +17,13 @@ interface Entry {
   lines: string[];
 }
 
-type Yaml = { parseDocument: typeof parseDocument };
+type Yaml = typeof Library;
 
 const MAX_FRONTMATTER_CHARS = 100_000;
 const OPENING = /^---+\s*$/;
 const CLOSING = /^(---+|\.\.\.)\s*$/;
 /** What editors and generators leave above the frontmatter. */
-const LEAD_IN = /^\s*(<!--.*-->|`{3,}chat(agent|mode))?\s*$/;
+const LEAD_IN = /^(<!--.*-->|`{3,}chat(agent|mode))?$/;
 const KEY = /^["']?([\p{L}_$][\p{L}\p{N}_.$-]*)["']?\s*:(?!\/\/)(.*)$/su;
 /** Keys that take rights away. To read one as prose would give those rights back. */
 const LIMIT = /^\s*["']?((dis)?allowed[-_ ]?)?tools["']?\s*[:=：]/i;
@@ -37,7 +38,7 @@ function refuse(line: number, message: string): ReeveError {
 /** Reads YAML frontmatter, and also the kind that only looks like YAML: text with bare colons, brackets and line breaks. */
 export async function readFrontmatter(text: string): Promise<Frontmatter> {
   const lines = text.replace(/^\ufeff+/, "").split(/\r\n?|\n/);
-  const start = lines.findIndex((line) => !LEAD_IN.test(line));
+  const start = lines.findIndex((line) => !LEAD_IN.test(line.trim()));
   if (!OPENING.test(lines[start]?.trim() ?? "")) return withoutFrontmatter(lines);
   const indent = lines[start]?.search(/\S/) ?? 0;
   const unindented = lines.slice(start + 1).map((line) => line.slice(Math.min(indent, line.search(/\S|$/))));
@@ -84,15 +85,9 @@ function entriesOf(header: readonly string[], firstLine: number): Entry[] {
 
 /** Undefined for anything but a sound YAML mapping. */
 function strictly(yaml: Yaml, text: string): JsonObject | undefined {
-  const document = yaml.parseDocument(text, { prettyErrors: false, merge: true });
-  if (document.errors.length > 0 || document.warnings.length > 0) return undefined;
-  try {
-    const value: unknown = document.toJS();
-    return isJsonObject(value) ? value : undefined;
-  } catch {
-    // Text that starts with *, such as a glob, is to YAML an alias that leads nowhere.
-    return undefined;
-  }
+  const read = readYaml(yaml, text);
+  if ("tooLarge" in read) throw new ReeveError("invalid", `the frontmatter ${read.tooLarge}.`);
+  return "value" in read && isJsonObject(read.value) ? read.value : undefined;
 }
 
 /** Key by key, so that one loose value does not spoil the rest. */

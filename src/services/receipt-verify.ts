@@ -3,13 +3,13 @@ import { canonicalJson, isJsonObject, type Json, type JsonObject } from "../doma
 import type { SigningKey } from "../domain/ports/signing.ts";
 import { RECEIPT_FORMAT, type Verdict } from "../domain/receipt.ts";
 import { differences, fieldName, signedText } from "../domain/receipt-digests.ts";
+import { excessOfJson } from "../domain/sizes.ts";
 import { oneLine } from "../domain/text.ts";
 import { findKey, type Keyring, keyFingerprint, keyringOf } from "../engine/signed-heads.ts";
 import { ExportCheck } from "./audit-export.ts";
 import type { Context } from "./context.ts";
 
 const MAX_DOCUMENT_CHARS = 256 * 1024 * 1024;
-const MAX_DEPTH = 100;
 const MAX_PROBLEMS = 20;
 
 interface Parsed {
@@ -21,15 +21,15 @@ interface Parsed {
 }
 
 async function parse(text: string): Promise<Parsed> {
+  const excess = excessOfJson(text, Number.POSITIVE_INFINITY);
+  if (excess) throw new SyntaxError(`it ${excess}`);
   const value: Json = JSON.parse(text);
   const ambiguities: Verdict["problems"] = [];
   const canonical = text.trimEnd();
   if (isExportLine(value) && canonicalJson(value) === canonical) return { value, ambiguities, canonical };
   const { visit } = await import("jsonc-parser");
   const open: Set<string>[] = [];
-  const enter = (): void => {
-    if (open.push(new Set()) > MAX_DEPTH) throw new SyntaxError(`it is nested over ${MAX_DEPTH} deep`);
-  };
+  const enter = (): void => void open.push(new Set());
   const leave = (): void => void open.pop();
   visit(text, {
     onObjectBegin: enter,
@@ -112,6 +112,8 @@ async function checkFile({ signer }: Pick<Context, "signer">, file: string, keyr
         check.add(`line ${number}`, parsed.value, parsed.canonical);
       }
     }
+    // What opens with no bracket cannot become JSON by going on. Lines come 64 KB at a time.
+    if (number === lines.length && /^\s*[^\s[{]/.test(document)) break;
     if (document.length > MAX_DOCUMENT_CHARS) throw new ReeveError("invalid", `${file} is over the limit of 256 MB.`);
   }
   if (check) return check.finish();

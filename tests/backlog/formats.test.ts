@@ -196,7 +196,7 @@ test("bad input is named, and makes nothing", async () => {
     ["T\0i\0t\0l\0e\0\n\0", /--encoding utf-16le/],
     ['[\n{"title": "A"},\n{"title" "B"}]', /not valid JSON at line 3/],
     ['[{"title": "A"}, 5, {"title": ["B"]}]', /item 2: it must be an object[\s\S]*item 3: its title must be text/],
-    [`[{"title": "A", "description": ${"[".repeat(5000)}${"]".repeat(5000)}}]`, /item 1: .*nested/],
+    [`[{"title": "A", "description": ${"[".repeat(5000)}${"]".repeat(5000)}}]`, /nested more than 100 deep/],
     ['{"rows": 1}', /must be a list of items/],
     [`Title\n${"A\n".repeat(25_001)}`, /at most 25000 rows/],
   ];

@@ -10,14 +10,16 @@ import type { Launch } from "../../domain/mcp.ts";
 import { STREAM_LOST } from "./results.ts";
 
 const GOODBYE_MS = 1000;
+const MAX_ANSWER_BYTES = 32 * 1024 * 1024;
 
 /** A stream that only waits for notifications must not keep the process alive. */
-function backgroundAgent(): Agent {
+function backgroundAgent(maxResponseSize: number | undefined): Agent {
   const connect = buildConnector({});
   return new Agent({
     // Each request has its own timeout.
     headersTimeout: 0,
     bodyTimeout: 0,
+    maxResponseSize,
     connect: (options, done) =>
       connect(options, (...result) => {
         const [, socket] = result;
@@ -47,7 +49,8 @@ export function openHttp(launch: Exclude<Launch, { transport: "stdio" }>): {
   transport: Transport;
   end(): Promise<void>;
 } {
-  const dispatcher = backgroundAgent();
+  // The older transport sends every answer down one response.
+  const dispatcher = backgroundAgent(launch.transport === "sse" ? undefined : MAX_ANSWER_BYTES);
   const options = {
     requestInit: { headers: launch.headers },
     fetch: ((url: string | URL, init: object) => fetch(url, { ...init, dispatcher })) as unknown as FetchLike,

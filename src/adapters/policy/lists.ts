@@ -2,20 +2,18 @@ import { isJsonObject } from "../../domain/json.ts";
 import { parseInput } from "../../domain/parse.ts";
 import { type ListRule, type PolicyConfig, policyConfigSchema, rulesOfConfig } from "../../domain/policy.ts";
 import { projectConfigSchema, userConfigSchema } from "../../domain/settings.ts";
-import { parseDocument } from "../settings/documents.ts";
+import { parseDocument, requireYaml } from "../settings/documents.ts";
 
-async function withLines(text: string, config: PolicyConfig | undefined, under: string[]): Promise<ListRule[]> {
+async function withLines(
+  name: string,
+  text: string,
+  config: PolicyConfig | undefined,
+  under: string[],
+): Promise<ListRule[]> {
   if (!config) return [];
-  const { default: yaml } = await import("yaml");
-  const lineCounter = new yaml.LineCounter();
-  const document = yaml.parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, merge: true });
   // A rule that comes through an alias has the alias's line.
-  const lineOf = (path: (string | number)[]): number => {
-    const node = document.getIn(path, true);
-    if (yaml.isNode(node) && node.range) return lineCounter.linePos(node.range[0]).line;
-    return path.length > 0 ? lineOf(path.slice(0, -1)) : 1;
-  };
-  return rulesOfConfig(config, (path) => lineOf([...under, ...path]));
+  const { lineOf } = await requireYaml(name, text);
+  return rulesOfConfig(config, (path) => lineOf([...under, ...path]) ?? 1);
 }
 
 /** The whole file is checked, so that a misspelt or wrongly indented `policy` is refused and not taken for no rules. */
@@ -25,7 +23,7 @@ export async function parseConfigRules(name: string, text: string, layer: "user"
       ? parseInput(userConfigSchema, value ?? {}, name)
       : parseInput(projectConfigSchema, value ?? {}, name),
   );
-  return withLines(text, policy, ["policy"]);
+  return withLines(name, text, policy, ["policy"]);
 }
 
 /** A whole config file, or only what would go under its `policy` key. */
@@ -33,5 +31,5 @@ export async function parseLists(name: string, text: string): Promise<ListRule[]
   const bare = await parseDocument(name, text, (value) =>
     isJsonObject(value) && "policy" in value ? undefined : parseInput(policyConfigSchema, value ?? {}, name),
   );
-  return bare ? withLines(text, bare, []) : parseConfigRules(name, text, "user");
+  return bare ? withLines(name, text, bare, []) : parseConfigRules(name, text, "user");
 }

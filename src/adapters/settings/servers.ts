@@ -10,6 +10,7 @@ import {
   serverConfigSchema,
 } from "../../domain/mcp.ts";
 import { InvalidInput, problemsOf } from "../../domain/parse.ts";
+import { excessOfJson } from "../../domain/sizes.ts";
 import { readText } from "./documents.ts";
 
 /** The servers that one file declares. */
@@ -38,6 +39,8 @@ function entriesOf(document: JsonObject): { path: string[]; name: string; value:
 }
 
 async function parseServers(path: string, text: string): Promise<ServerFile> {
+  const excess = excessOfJson(text);
+  if (excess) throw new Error(`it ${excess}`);
   const jsonc = await import("jsonc-parser");
   const errors: import("jsonc-parser").ParseError[] = [];
   const tree = jsonc.parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Tool } from "../../domain/ports/tool.ts";
+import { excessOfJson, MAX_DATA_VALUES } from "../../domain/sizes.ts";
 
 const input = z.strictObject({ text: z.string().describe("The JSON text") });
 
@@ -14,6 +15,8 @@ export const parseJson: Tool<z.infer<typeof input>> = {
 
   async run({ text }) {
     const json = text.replace(/^\ufeff/, "");
+    const excess = excessOfJson(json, MAX_DATA_VALUES);
+    if (excess) throw new ReeveError("invalid", `The JSON ${excess}.`);
     try {
       return JSON.parse(json);
     } catch (error) {

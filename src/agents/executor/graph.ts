@@ -2,7 +2,7 @@ import { ReeveError } from "../../domain/errors.ts";
 import type { Failure } from "../../domain/events.ts";
 import { asText, canonicalJson, type Json } from "../../domain/json.ts";
 import type { Condition } from "../../domain/plan.ts";
-import { fillReferences, kindOf, type Reference } from "../../domain/references.ts";
+import { fillReferences, kindOf, type Reference, referencesIn } from "../../domain/references.ts";
 import { spill } from "../../domain/results.ts";
 import { hasFailed, nextCallId, type RunState, startingLabel, type TaskState, taskOf } from "../../domain/run-state.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
@@ -11,6 +11,9 @@ import type { Step, Steps } from "./ports.ts";
 
 const MAX_INPUT_CHARS = 24_000;
 const MAX_INPUTS = 50;
+/** The plan's, and the items of all its maps. */
+const MAX_TASKS_A_RUN = 50_000;
+const MAX_FILLED_CHARS = 32_000_000;
 
 /** A task starts the moment its own dependencies end. Each step here takes its task off the worklist. */
 export function* advanceTasks(run: RunState): Steps {
@@ -60,17 +63,17 @@ function start(task: TaskState, run: RunState): Step {
 
   try {
     if (spec.map && !item) {
-      const list = itemsOf(fillReferences(spec.map.over, rootOf), spec.map.max);
+      const list = itemsOf(filled(spec.map.over, rootOf), spec.map.max, run);
       return { type: "task:expand", task: id, label, content: list };
     }
     if (spec.when !== undefined && !holds(spec.when, rootOf)) {
       return { type: "task:end", task: id, status: "skipped", reason: "Its condition was not met." };
     }
     if ("tool" in spec) {
-      const content = fillReferences(spec.params, rootOf);
+      const content = filled(spec.params, rootOf);
       return { type: "task:call", task: id, call: nextCallId(run), tool: spec.tool, label, content };
     }
-    const goal = asText(fillReferences(spec.goal, rootOf));
+    const goal = asText(filled(spec.goal, rootOf));
     const inputs = inputsOf(task, run);
     return startThread(run, {
       task,
@@ -86,17 +89,30 @@ function start(task: TaskState, run: RunState): Step {
   }
 }
 
-function itemsOf(list: Json, max: number): Json[] {
+/** A reference can be repeated, so a chain of tasks could multiply one output without end. */
+function filled(value: Json, rootOf: (reference: Reference) => Json): Json {
+  let chars = 0;
+  for (const { text } of referencesIn(value)) {
+    chars += asText(fillReferences(text, rootOf)).length;
+    if (chars > MAX_FILLED_CHARS)
+      throw new ReeveError("invalid", `Its references come to more than ${MAX_FILLED_CHARS} characters.`);
+  }
+  return fillReferences(value, rootOf);
+}
+
+function itemsOf(list: Json, max: number, { tasks }: RunState): Json[] {
   if (!Array.isArray(list)) throw new ReeveError("invalid", `It maps over ${kindOf(list)}, which is not a list.`);
   if (list.length > max)
     throw new ReeveError("invalid", `It maps over ${list.length} items, and its map.max is ${max}.`);
+  if (tasks.size + list.length > MAX_TASKS_A_RUN)
+    throw new ReeveError("invalid", `Its ${list.length} items would take the run past ${MAX_TASKS_A_RUN} tasks.`);
   return list;
 }
 
 function holds(when: Condition, rootOf: (reference: Reference) => Json): boolean {
-  const value = fillReferences(typeof when === "string" ? when : when.value, rootOf);
+  const value = filled(typeof when === "string" ? when : when.value, rootOf);
   if (typeof when === "string") return Array.isArray(value) ? value.length > 0 : Boolean(value);
-  const same = canonicalJson(value) === canonicalJson(fillReferences(when.equals ?? when.notEquals ?? null, rootOf));
+  const same = canonicalJson(value) === canonicalJson(filled(when.equals ?? when.notEquals ?? null, rootOf));
   return when.equals === undefined ? !same : same;
 }
 

@@ -2,8 +2,8 @@ import type { IncomingMessage } from "node:http";
 import { z } from "zod";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import { isJsonObject, type JsonObject } from "../../domain/json.ts";
+import { excessOfJson } from "../../domain/sizes.ts";
 import type { Action } from "../../services/actions/action.ts";
-import { MAX_NESTING } from "./limits.ts";
 import { HttpError } from "./problems.ts";
 
 export type Input = Record<string, unknown>;
@@ -43,20 +43,6 @@ export async function readBody(incoming: IncomingMessage, maxBytes: number): Pro
   return Buffer.concat(chunks);
 }
 
-/** Looks at the text, so that a body of millions of brackets is refused before anything is built from it. */
-function refuseDeepNesting(text: string): void {
-  let depth = 0;
-  let quoted = false;
-  for (let at = 0; at < text.length; at++) {
-    const character = text[at];
-    if (character === '"') quoted = !quoted;
-    else if (quoted) at += Number(character === "\\");
-    else if (character === "]" || character === "}") depth--;
-    else if ((character === "[" || character === "{") && ++depth > MAX_NESTING)
-      throw new ReeveError("invalid", `The body is nested more than ${MAX_NESTING} deep.`);
-  }
-}
-
 function parseJson(text: string, subject: string): unknown {
   try {
     return JSON.parse(text);
@@ -83,7 +69,8 @@ export async function readJsonText(incoming: IncomingMessage, maxBytes: number):
   if (encoding !== "identity")
     throw new HttpError(415, "invalid", `The body's Content-Encoding is "${encoding}". Send it uncompressed.`);
   const text = textOf(body);
-  refuseDeepNesting(text);
+  const excess = excessOfJson(text);
+  if (excess) throw new ReeveError("invalid", `The body ${excess}.`);
   return text;
 }
 

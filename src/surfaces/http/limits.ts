@@ -3,7 +3,6 @@ import { HttpError } from "./problems.ts";
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 export const MAX_HOOK_BYTES = 1024 * 1024;
 export const MAX_SIGN_IN_BYTES = 4096;
-export const MAX_NESTING = 100;
 export const MAX_STREAMS_PER_PERSON = 2000;
 export const REQUESTS_PER_SECOND = 200;
 export const BURST_SECONDS = 10;

@@ -1,5 +1,5 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
-import { MAX_IMPORT_ROWS, quoted, requireAtMost } from "../import-rows.ts";
+import { MAX_IMPORT_ROWS, type Notes, quoted, requireAtMost } from "../import-rows.ts";
 import { entryOf, noTitleColumn, type Reading, requireNamedColumns, type Sheet, unreadable } from "./entries.ts";
 import { unguardFormulas, unguardStart } from "./formulas.ts";
 import type { Field } from "./vocabulary.ts";
@@ -9,12 +9,21 @@ const DELIMITERS = [",", ";", "\t", "|"];
 const TOP_LINES = 20;
 const TOP_CHARS = 256 * 1024;
 const MAX_COLUMNS = 16_384;
-/** A spreadsheet's own limit, all of which it may save as empty rows. */
-const MAX_RECORDS = 2 ** 20;
+const MAX_ROW_BYTES = 2 * 1024 * 1024;
+/** With the empty rows between the others. Those at the end do not count: a spreadsheet may save a million. */
+const MAX_RECORDS = 100_000;
 
 const SEPARATOR_LINE = /^"?sep=(.)/i;
 const LINE_BREAK = /\r\n?|\n/g;
-const OPTIONS: Options = { record_delimiter: ["\r\n", "\n", "\r"], relax_column_count: true, trim: true };
+const OPTIONS: Options = {
+  record_delimiter: ["\r\n", "\n", "\r"],
+  relax_column_count: true,
+  trim: true,
+  // The rest of a row with too many cells is then one cell, which its size cuts short.
+  ignore_last_delimiters: MAX_COLUMNS + 1,
+  max_record_size: MAX_ROW_BYTES,
+};
+const TOO_WIDE = `it has over ${MAX_COLUMNS} cells or ${MAX_ROW_BYTES / 1024 ** 2} MB`;
 
 interface Header {
   columns: string[];
@@ -35,10 +44,10 @@ interface Line {
   cells: string[];
 }
 
-const placeOf = ({ row, line }: Omit<Line, "cells">): string =>
+const placeOf = ({ row, line }: Pick<Line, "row" | "line">): string =>
   row === line ? `row ${row}` : `row ${row} (line ${line})`;
 
-const breaksIn = (text: string): number => text.match(LINE_BREAK)?.length ?? 0;
+const breaksIn = (text: string): number => (text === "" ? 0 : (text.match(LINE_BREAK)?.length ?? 0));
 
 /** A header has a title, and is the better the more fields it names. */
 function scoreOf(fields: Header["fields"]): number {
@@ -81,29 +90,45 @@ function findHeader(text: string, reading: Reading): Place {
 }
 
 const CAUSES: Record<string, string> = {
+  CSV_MAX_RECORD_SIZE: `${TOO_WIDE}, or a quote opens there and never closes`,
   CSV_QUOTE_NOT_CLOSED: "a quote opens there and never closes, as in a file that was cut short",
   CSV_INVALID_CLOSING_QUOTE: "a quoted cell goes on after its closing quote. Double each quote inside a cell",
   CSV_NON_TRIMABLE_CHAR_AFTER_CLOSING_QUOTE:
     "a quoted cell goes on after its closing quote. Double each quote inside a cell",
 };
 
-function linesOf(text: string, delimiter: string, firstLine: number, reading: Reading, relaxed = false): Line[] {
-  const lines: Line[] = [];
+function withoutEmptyEnd(text: string, delimiter: string): string {
+  let end = text.length;
+  for (let at = end - 1; at >= 0; at--) {
+    if (text[at] === "\n" || text[at] === "\r") end = at;
+    else if (text[at] !== delimiter && text[at] !== " ") break;
+  }
+  return text.slice(0, end);
+}
+
+/** Hands over each row that holds anything, and keeps none: a wide export has millions of cells. False asks to be `relaxed`. */
+function eachLine(text: string, table: Place, reading: Reading, relaxed: boolean, take: (line: Line) => void): boolean {
+  const { delimiter, offset, line: firstLine } = table;
   let next = { row: firstLine, line: firstLine };
-  const take = (cells: string[]): null => {
-    if (cells.length > MAX_COLUMNS) throw unreadable(reading, `${placeOf(next)} has over ${MAX_COLUMNS} cells`);
-    if (cells.some((cell) => cell.trim() !== "")) lines.push({ ...next, cells });
+  let taken = 0;
+  const onRecord = (cells: string[]): null => {
+    if (cells.length > MAX_COLUMNS) throw unreadable(reading, `${placeOf(next)}: ${TOO_WIDE}`);
+    requireAtMost(next.row - firstLine, MAX_RECORDS, "rows, counting the empty ones between them");
+    if (cells.some((cell) => cell.trim() !== "")) {
+      requireAtMost(taken++, MAX_IMPORT_ROWS, "rows");
+      take({ ...next, cells });
+    }
     next = { row: next.row + 1, line: cells.reduce((line, cell) => line + breaksIn(cell), next.line + 1) };
-    requireAtMost(next.row > MAX_RECORDS + firstLine ? next.row : lines.length - 1, MAX_IMPORT_ROWS, "rows");
     return null;
   };
   try {
-    parse(text, { ...OPTIONS, delimiter, relax_quotes: relaxed, on_record: take });
-    return lines;
+    const rows = withoutEmptyEnd(text.slice(offset), delimiter);
+    parse(rows, { ...OPTIONS, delimiter, relax_quotes: relaxed, on_record: onRecord });
+    return true;
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     // A quote in the middle of a cell, as in 5" disk, is only text. Relaxing always would let an unclosed one swallow rows.
-    if (error.code === "INVALID_OPENING_QUOTE" && !relaxed) return linesOf(text, delimiter, firstLine, reading, true);
+    if (error.code === "INVALID_OPENING_QUOTE" && !relaxed) return false;
     throw unreadable(reading, `${placeOf(next)}: ${CAUSES[error.code] ?? error.message}`);
   }
 }
@@ -115,12 +140,11 @@ function notePeople({ columns }: Header, cells: readonly string[], { people }: S
   }
 }
 
-export function readCsv(text: string, reading: Reading): Sheet {
+/** Takes the table's first row, and gives what adds each later one to the sheet. */
+function rowReader(names: string[], sheet: Sheet, reading: Reading): (line: Line) => void {
   const { vocabulary, notes } = reading;
-  const { delimiter, offset, line } = findHeader(text, reading);
-  const [first, ...lines] = linesOf(text.slice(offset), delimiter, line, reading);
   const headerOf = (columns: string[]): Header => ({ columns, fields: vocabulary.fieldsOf(columns) });
-  let header = headerOf(first?.cells ?? []);
+  let header = headerOf(names);
   if (scoreOf(header.fields) === 0) throw noTitleColumn(reading, header.columns);
   requireNamedColumns(reading, header.columns);
   const titleColumn = header.columns[header.fields.indexOf("title")] ?? "";
@@ -129,29 +153,41 @@ export function readCsv(text: string, reading: Reading): Sheet {
     ? unguardFormulas
     : (cell: string): string => unguardStart(cell).replace(LINE_BREAK, "\n");
 
-  const sheet: Sheet = { entries: [], ignored: new Set(), people: new Map() };
-  for (const { cells, ...at } of lines) {
+  return ({ cells, ...at }) => {
     const place = placeOf(at);
     // Jira exports a page at a time, each with its own columns, and people join the files.
     if (cells.includes(titleColumn) && scoreOf(vocabulary.fieldsOf(cells)) >= width) {
       header = headerOf(cells);
-      continue;
+      return;
     }
     const { columns, fields } = header;
     const counts = `it has ${cells.length} cells, and the header has ${columns.length}`;
     if (cells.slice(columns.length).some((cell) => cell !== "")) {
       notes.problems.push({ place, message: `${counts}. Put quotes around a cell that holds the separator` });
-      continue;
+      return;
     }
     // A line of text under the table, such as a total, or the rest of a cell that lost its quotes.
     if (cells.length === 1 && columns.length > 1 && fields.includes("id")) {
       notes.problems.push({ place, message: `${quoted(cells.join(""))} is not a row of the table` });
-      continue;
+      return;
     }
     if (fields.slice(cells.length).some(Boolean)) notes.warnings.push({ place, message: counts });
     notePeople(header, cells, sheet);
     const kept = cells.map((cell, index) => (fields[index] ? restore(cell) : cell));
     sheet.entries.push(entryOf(place, columns, fields, kept, sheet));
-  }
+  };
+}
+
+export function readCsv(text: string, reading: Reading, relaxed = false): Sheet {
+  const sheet: Sheet = { entries: [], ignored: new Set(), people: new Map() };
+  const notes: Notes = { problems: [], warnings: [] };
+  let readRow: ((line: Line) => void) | undefined;
+  const whole = eachLine(text, findHeader(text, reading), reading, relaxed, (line) => {
+    if (readRow) readRow(line);
+    else readRow = rowReader(line.cells, sheet, { ...reading, notes });
+  });
+  if (!whole) return readCsv(text, reading, true);
+  reading.notes.problems.push(...notes.problems);
+  reading.notes.warnings.push(...notes.warnings);
   return sheet;
 }

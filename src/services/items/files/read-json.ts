@@ -1,6 +1,7 @@
 import { messageOf } from "../../../domain/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../../domain/json.ts";
 import { jsonValue } from "../../../domain/parse.ts";
+import { excessOfJson, MAX_DATA_VALUES } from "../../../domain/sizes.ts";
 import { oneLine } from "../../../domain/text.ts";
 import { MAX_IMPORT_ROWS, requireAtMost } from "../import-rows.ts";
 import { entryOf, noTitleColumn, type Reading, requireNamedColumns, type Sheet, unreadable } from "./entries.ts";
@@ -28,10 +29,17 @@ function parsed(text: string, reading: Reading, line?: number): Json {
 
 /** One value, or one object on each line. */
 function documentOf(text: string, reading: Reading): Json {
+  const excess = excessOfJson(text, MAX_DATA_VALUES);
+  if (excess) throw unreadable(reading, `it ${excess}`);
   if (!/^\s*\{[^\n]*\}[ \t\r]*\n\s*\{/.test(text)) return parsed(text, reading);
-  const lines = text.split("\n");
-  requireAtMost(lines.filter((line) => line.trim() !== "").length, MAX_IMPORT_ROWS, "rows");
-  return lines.flatMap((line, index) => (line.trim() === "" ? [] : [parsed(line, reading, index + 1)]));
+  const objects: Json[] = [];
+  for (let start = 0, line = 1; start < text.length; line++) {
+    const end = text.indexOf("\n", start) + 1 || text.length;
+    const written = text.slice(start, end);
+    if (written.trim() !== "") requireAtMost(objects.push(parsed(written, reading, line)), MAX_IMPORT_ROWS, "rows");
+    start = end;
+  }
+  return objects;
 }
 
 function listIn(value: Json | undefined, depth = 0): readonly Json[] | undefined {

@@ -3,6 +3,7 @@ import { storeSide } from "./diffs.ts";
 import { gitText, type OwnRepo, type Repo, runGit } from "./git.ts";
 import type { Change } from "./merge.ts";
 import { setEntries, writeTree } from "./objects.ts";
+import { parentsOf } from "./paths.ts";
 import { indexOf } from "./rebase.ts";
 import { commitAt, configOf } from "./source.ts";
 
@@ -64,6 +65,10 @@ export async function createBranch(
     if ((await gitText(user, ["rev-parse", `${existing}^{tree}`, `${existing}^@`])) === `${tree}\n${head}`)
       return existing;
     throw new ReeveError("conflict", `The branch ${name} already exists, with other content.`);
+  }
+  for (const above of parentsOf(name)) {
+    if (await commitAt(user, `refs/heads/${above}`))
+      throw new ReeveError("conflict", `Git has no room for ${name} beside the branch ${above}. Pass --branch NAME.`);
   }
   await refuseIfCheckedOut(user, name);
 

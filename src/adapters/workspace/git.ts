@@ -96,17 +96,20 @@ export async function gitText(repo: Repo, args: readonly string[], options?: Git
   return (await runGit(repo, args, options)).stdout.toString().replace(/\n$/, "");
 }
 
-/** The records of a command run with `-z`. */
-export async function gitList(repo: Repo, args: readonly string[], options?: GitOptions): Promise<string[]> {
+/** The records of a command run with `-z`. `nameIn` gives a record's file name, if it has one that must be exact. */
+export async function gitList(
+  repo: Repo,
+  args: readonly string[],
+  options?: GitOptions,
+  nameIn = (record: string): string | undefined => record,
+): Promise<string[]> {
   const { stdout, stderr } = await runGit(repo, args, options);
   // Git only warns of a folder that it cannot list, and the files in it would then look deleted.
   const unreadable = /could not open directory '(.*)': (Permission denied)/.exec(stderr);
   if (unreadable) throw new ReeveError("invalid", `Cannot read the folder ${unreadable[1]}: permission denied.`);
   const records = stdout.toString().split("\0").slice(0, -1);
-  if (!isUtf8(stdout)) {
-    const name = records.find((record) => record.includes("\uFFFD"));
-    throw new ReeveError("invalid", `The file name in "${name}" is not valid UTF-8. Rename the file.`);
-  }
+  const name = isUtf8(stdout) ? undefined : records.map(nameIn).find((found) => found?.includes("\uFFFD"));
+  if (name) throw new ReeveError("invalid", `The file name "${name}" is not valid UTF-8. Rename the file.`);
   return records;
 }
 

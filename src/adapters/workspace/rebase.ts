@@ -5,7 +5,7 @@ import { present } from "../../domain/errors.ts";
 import { mapBounded } from "./concurrency.ts";
 import { withNewIndex } from "./diffs.ts";
 import { gitList, nulTerminated, type OwnRepo, runGit } from "./git.ts";
-import { type Change, type Conflict, type Content, mergeChange, refuseConflicts, sortOut } from "./merge.ts";
+import { type Change, type Conflict, type Content, isSame, mergeChange, refuseConflicts, sortOut } from "./merge.ts";
 import { addFiles, type Entry, kindOf, listTree, readObjects, SUBMODULE_MODE, writeTree } from "./objects.ts";
 import { parentsOf, underAny } from "./paths.ts";
 import { configOf, type Repository } from "./source.ts";
@@ -107,13 +107,12 @@ export async function rebase(
   const before = await asStored(repo, head, changes, "before");
   const after = await asStored(repo, head, changes, "after");
   const merged = sortOut(
-    await mapBounded(changes, (change) =>
-      mergeChange(
-        repo,
-        { path: change.path, before: before(change), after: after(change) },
-        committed.get(change.path) ?? null,
-      ),
-    ),
+    await mapBounded(changes, (change) => {
+      const current = committed.get(change.path) ?? null;
+      // A file that was committed before its attributes were set is not as git would store it now.
+      const base = isSame(change.before, current) ? current : before(change);
+      return mergeChange(repo, { path: change.path, before: base, after: after(change) }, current);
+    }),
   );
   refuseConflicts(
     "The run's changes cannot be separated from your uncommitted work; apply them to the folder instead.",

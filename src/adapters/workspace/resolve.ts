@@ -41,7 +41,7 @@ export function followLinks(layout: Layout, path: string): string {
   let current = isAbsolute(path) ? "/" : layout.folder;
   let links = 0;
   for (let name = names.pop(); name !== undefined; name = names.pop()) {
-    current = join(current, name);
+    current = asSpelled(layout, current, name);
     if (current === layout.place?.tree) current = layout.top;
     const host = hostPath(layout, current);
     if (!isLink(layout, current, host)) continue;
@@ -51,6 +51,13 @@ export function followLinks(layout: Layout, path: string): string {
     current = isAbsolute(target) ? "/" : dirname(current);
   }
   return current;
+}
+
+/** A name made on a Mac often has each accent as a character of its own, which nobody types and no model repeats. */
+function asSpelled(layout: Layout, folder: string, name: string): string {
+  const spellings = [...new Set([name, name.normalize("NFC"), name.normalize("NFD")])].map((one) => join(folder, one));
+  const inDoubt = spellings.length > 1 && isWithin(layout.top, folder);
+  return (inDoubt && spellings.find((path) => statOf(hostPath(layout, path)))) || join(folder, name);
 }
 
 function isLink(layout: Layout, path: string, host: string): boolean {

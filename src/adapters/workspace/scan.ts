@@ -68,7 +68,9 @@ async function excludeRules(top: string, repository: Repository | null, home: st
     ...(repository ? ALWAYS_DEPENDENCIES : [...DEPENDENCY_NAMES, ...CACHE_NAMES]),
     ownData && `/${ownData.replace(/[\\*?[ ]/g, "\\$&")}`,
     "",
-  ].join("\n");
+  ]
+    .join("\n")
+    .replace(/^\ufeff/gm, "");
 }
 
 /**
@@ -88,7 +90,10 @@ export async function seeInside(repo: OwnRepo, repositories: readonly string[]):
 async function listByRules(repo: OwnRepo): Promise<{ files: string[]; ignored: string[]; nested: string[] }> {
   const nested: string[] = [];
   for (;;) {
-    const records = await gitList(repo, ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"]);
+    const status = ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"];
+    const records = await gitList(repo, status, {}, (record) =>
+      record.startsWith("!!") ? undefined : record.slice(3),
+    );
     const marked = (mark: string): string[] => records.filter((r) => r.startsWith(mark)).map((r) => r.slice(3));
     const files = marked("??");
     const repositories = files.filter((path) => path.endsWith("/"));

@@ -86,7 +86,7 @@ export async function commitAt(repo: Repo, ref: string): Promise<string | null> 
 
 /** The settings whose lower-case names match a regular expression. */
 export async function configOf(repo: Repo, names: string): Promise<Map<string, string>> {
-  const records = await gitList(repo, ["config", "-z", "--get-regexp", names], MAY_BE_ABSENT);
+  const records = await gitList(repo, ["config", "-z", "--get-regexp", names], MAY_BE_ABSENT, () => undefined);
   return new Map(
     records.map((record) => {
       const [name = "", ...value] = record.split("\n");
@@ -97,6 +97,6 @@ export async function configOf(repo: Repo, names: string): Promise<Map<string, s
 
 /** The user's settings for how working files are stored, as lines for a `core` section. */
 export async function storageSettings(repo: Repo): Promise<string[]> {
-  const settings = await configOf(repo, "^core\\.(autocrlf|eol|filemode)$");
+  const settings = await configOf(repo, "^core\\.(autocrlf|eol|filemode|symlinks)$");
   return [...settings].map(([name, value]) => `${name.slice("core.".length)} = ${JSON.stringify(value)}`);
 }

@@ -33,11 +33,17 @@ export interface GitResult {
 export const VERBATIM = "* -text -eol -filter -ident -working-tree-encoding !diff\n";
 
 const TIMEOUT_MS = 10 * 60_000;
-const ALWAYS = [`core.hooksPath=${devNull}`, "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
+// Before 2.36, git takes `false` for the name of a monitor to run.
+const ALWAYS = [`core.hooksPath=${devNull}`, "core.fsmonitor=", "gc.auto=0", "maintenance.auto=false"];
 const OWN = [`core.excludesFile=${devNull}`, `core.attributesFile=${devNull}`, "core.protectNTFS=false"];
 
+/** Most of git's variables point it at another repository. These hold the user's settings and ways of signing in. */
+const USERS_OWN = /^GIT_(SSH|SSL_|ASKPASS$|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_))/;
+
 function environment(repo: Repo): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !name.startsWith("GIT_") || (repo.kind === "user" && USERS_OWN.test(name)),
+  );
   const common = {
     ...Object.fromEntries(inherited),
     LC_ALL: "C",
@@ -50,7 +56,9 @@ function environment(repo: Repo): NodeJS.ProcessEnv {
   if (repo.kind === "user") return common;
   return {
     ...common,
-    GIT_CONFIG_GLOBAL: devNull,
+    // Not GIT_CONFIG_GLOBAL, which git knows only from 2.32. This also keeps ~/.netrc out.
+    HOME: devNull,
+    XDG_CONFIG_HOME: devNull,
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_ATTR_NOSYSTEM: "1",
     GIT_DIR: repo.gitDir,

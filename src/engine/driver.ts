@@ -29,6 +29,15 @@ export interface DriverPorts {
 const GRACE_MS = { cancelled: 400, other: 2000 };
 /** A commit that took longer may have had the process frozen inside it. */
 const SUSPICIOUS_COMMIT_MS = 1000;
+/** What Reeve does for itself, through the store. It is as safe to repeat after an outage as after a crash. */
+const OWN_WORK = new Set<Intent["type"]>([
+  "supervisor:brief",
+  "supervisor:conclude",
+  "memory:store",
+  "changes:capture",
+  "call:settle",
+]);
+const SETBACKS = new Set<RunEvent["type"]>(["agent:error", "run:pause", "thread:end"]);
 /** How long an outcome waits for the verdict on the next call, to share its commit. */
 const VERDICT_PATIENCE_MS = 10;
 /** A queued run that only waits this long to try a model again gives up its place, and the queue brings it back. */
@@ -278,10 +287,7 @@ export class Driver {
     };
     outlastOutage(this.ports, this.run.id, {
       run: () => perform(this.ports.agents, intent, this.run, controller.signal),
-      // Only these two are safe to repeat, and go through the store for the working copy.
-      wentBadly: ({ type }) =>
-        (intent.type === "changes:capture" && type === "agent:error") ||
-        (intent.type === "call:settle" && type === "run:pause"),
+      wentBadly: ({ type }) => OWN_WORK.has(intent.type) && SETBACKS.has(type),
       isWanted: () => !controller.signal.aborted,
     }).then(finish, (error: unknown) => {
       finish();

@@ -3,6 +3,7 @@ import type { Failure } from "./events.ts";
 import type { Limits } from "./identity.ts";
 import type { InboxRequest } from "./inbox.ts";
 import { section } from "./parse.ts";
+import type { Timer } from "./ports/timers-store.ts";
 import type { RunSummary } from "./views.ts";
 
 /** Keys of the user's config. */
@@ -95,6 +96,15 @@ export interface WebhookDelivery {
   /** Why the last attempt failed, or why it was skipped. */
   error?: string;
   createdAt: number;
+}
+
+/** Grouped by org, so that one org's slow receivers keep no other's waiting. */
+export function timerOf({ orgId, id }: Pick<WebhookDelivery, "orgId" | "id">, at: number): Timer {
+  return { kind: "webhook", key: `${orgId}/${id}`, at };
+}
+
+export function deliveryIdOf({ key }: Timer): string {
+  return key.slice(key.indexOf("/") + 1);
 }
 
 /** In the webhook's own stream. No event holds the URL's path or a secret. */

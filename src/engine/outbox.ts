@@ -6,7 +6,7 @@ import type { StoreReads, Transaction } from "../domain/ports/store.ts";
 import { type Principal, SCOPES } from "../domain/request.ts";
 import { excerpt } from "../domain/text.ts";
 import type { PlanSummary, RunSummary } from "../domain/views.ts";
-import type { Announcement, RunFacts, Webhook, WebhookEventType } from "../domain/webhooks.ts";
+import { type Announcement, type RunFacts, timerOf, type Webhook, type WebhookEventType } from "../domain/webhooks.ts";
 import type { Stamped } from "./journal.ts";
 
 // A delivery is stored in the same commit as the event that it tells of, so a crash loses neither without the other.
@@ -108,7 +108,7 @@ async function enqueue(tx: Transaction, orgId: string, announced: readonly Publi
         nextAttemptAt: at,
         createdAt: at,
       });
-      await tx.timers.set({ kind: "webhook", key: id, at });
+      await tx.timers.set(timerOf({ orgId, id }, at));
     }
   }
 }

@@ -1,7 +1,13 @@
 import { ReeveError } from "../domain/errors.ts";
 import type { Store } from "../domain/ports/store.ts";
 import type { Clock } from "../domain/ports/system.ts";
-import { TIMER_KINDS, type Timer, type TimerName, type TimerTaker } from "../domain/ports/timers-store.ts";
+import {
+  TIMER_KINDS,
+  type Timer,
+  type TimerGroup,
+  type TimerName,
+  type TimerTaker,
+} from "../domain/ports/timers-store.ts";
 import { LEASE_MS } from "./holding.ts";
 
 /** `signal` aborts when the process is closing. A handler that is cut short must throw, or set its timer again. */
@@ -23,6 +29,7 @@ const BACKOFF_MS = { first: 1000, most: 3_600_000 };
 const CLOSING_GRACE_MS = 1000;
 
 const idOf = ({ kind, key }: TimerName): string => `${kind} ${key}`;
+const groupOf = ({ key }: TimerName): string | undefined => /^([^/]+)\//.exec(key)?.[1];
 
 /** Runs the handlers of due timers side by side, each under a lease that it keeps alive. */
 export class TimerRunner implements TimerTaker {
@@ -68,7 +75,18 @@ export class TimerRunner implements TimerTaker {
 
   accepts(kind: Timer["kind"]): boolean {
     if (this.stopping.signal.aborted || !this.handlers[kind]) return false;
-    return [...this.inHand.values()].filter(({ timer }) => timer.kind === kind).length < MAX_AT_ONCE;
+    return this.held(kind).length < MAX_AT_ONCE;
+  }
+
+  /** A group stops once it holds as many places as are free, so a slow one leaves room however long its backlog is. */
+  crowded(): TimerGroup[] {
+    return TIMER_KINDS.flatMap((kind) => {
+      const groups = this.held(kind).map(groupOf);
+      const free = MAX_AT_ONCE - groups.length;
+      return [...new Set(groups)].flatMap((name) =>
+        name !== undefined && groups.filter((each) => each === name).length >= free ? [{ kind, name }] : [],
+      );
+    });
   }
 
   async take(timer: TimerName): Promise<boolean> {
@@ -76,6 +94,7 @@ export class TimerRunner implements TimerTaker {
     const handler = this.handlers[timer.kind];
     const id = idOf(timer);
     if (!handler || this.inHand.has(id) || !this.accepts(timer.kind)) return false;
+    if (this.crowded().some(({ kind, name }) => kind === timer.kind && name === groupOf(timer))) return false;
     const claiming = store.transaction(
       (tx) => tx.timers.claim(timer, { owner: this.owner, until: clock.now() + LEASE_MS }, clock.now()),
       { flush: store.concurrent, only: id },
@@ -95,6 +114,10 @@ export class TimerRunner implements TimerTaker {
     return (await claiming) !== undefined;
   }
 
+  private held(kind: Timer["kind"]): TimerName[] {
+    return [...this.inHand.values()].flatMap(({ timer }) => (timer.kind === kind ? [timer] : []));
+  }
+
   private pending(): Promise<void>[] {
     return [...this.inHand.values()].map(({ done }) => done);
   }
@@ -102,7 +125,7 @@ export class TimerRunner implements TimerTaker {
   private async takeDue(): Promise<boolean> {
     const { store, clock } = this.ports;
     const kinds = TIMER_KINDS.filter((kind) => this.accepts(kind));
-    const due = await store.read.timers.due(kinds, clock.now(), MAX_AT_ONCE);
+    const due = await store.read.timers.due(kinds, clock.now(), MAX_AT_ONCE, this.crowded());
     return (await Promise.all(due.map((timer) => this.take(timer)))).includes(true);
   }
 

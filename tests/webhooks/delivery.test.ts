@@ -96,7 +96,7 @@ describe("failures", () => {
   }
 
   test("it backs off, gives up, can be sent again by hand, and is pruned", async () => {
-    const { hook, host, warnings, tried, latest, passDays, home } = await failing(
+    const { hook, host, warnings, tried, latest, passDays, home, services } = await failing(
       answering(500, {}, "Cannot POST /services/T1/B2/topsecretpath"),
     );
     for (const [index, seconds] of [5, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400].entries()) {
@@ -114,6 +114,7 @@ describe("failures", () => {
     expect(await host.webhooks.redeliver({ id: last.id })).toMatchObject({ status: "delivered", attempts: 11 });
     expect(hook.requests.map(({ headers }) => headers["webhook-id"])).toEqual(Array(11).fill(last.id));
     passDays(16);
+    await runDueTimers(services, "webhook");
     await until(async () => (await latest()) === undefined);
   });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { scratchFolder, scratchRepository, writeFiles } from "../support/scratch.ts";
 import { openTeam } from "../team/team.ts";
-import { receiver } from "./support.ts";
+import { receiver, silent } from "./support.ts";
 
 const tasks = [{ id: "read", tool: "read_file", params: { path: "a.txt" } }];
 
@@ -112,4 +112,21 @@ test("it is its creator's and the admins', and each change is audited", async ()
   await admin.webhooks.remove({ id });
   const log = JSON.stringify(await host.audit.list());
   for (const type of ["create", "test", "remove"]) expect(log).toContain(`webhook:${type}`);
+});
+
+test("one org's silent receivers leave places for another org's deliveries", async () => {
+  const [dead, live] = [await receiver(silent), await receiver()];
+  const privateHosts = [dead, live].map(({ port }) => `127.0.0.1:${port}`);
+  const home = scratchFolder({ "config.yaml": JSON.stringify({ webhooks: { privateHosts } }) });
+  const { host, otherOwner, as } = await openTeam({ home, onError: () => {} });
+  const other = as({ ...(await otherOwner()).principal, onHost: true });
+  await other.webhooks.create({ url: live.url });
+  for (let made = 0; made < 10; made++) await host.webhooks.create({ url: dead.url });
+  for (let made = 0; made < 14; made++) await host.plans.create({ plan: { summary: `Plan ${made}`, tasks } });
+  await dead.got(32);
+
+  await other.plans.create({ plan: { summary: "Heard", tasks } });
+  expect(await live.got(1)).toMatchObject([{ data: { summary: "Heard" } }]);
+  // None of the silent ones had to time out first.
+  expect(dead.requests).toHaveLength(32);
 });

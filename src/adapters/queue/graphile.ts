@@ -4,10 +4,10 @@ import type { WorkerEvents, WorkerPool } from "graphile-worker";
 import type { Pool } from "pg";
 import { ReeveError } from "../../domain/errors.ts";
 import type { RunNeeds, RunQueue, RunTaker } from "../../domain/ports/store.ts";
-import { TIMER_KINDS, type TimerName, type TimerQueue, type TimerTaker } from "../../domain/ports/timers-store.ts";
+import type { TimerName, TimerQueue, TimerTaker } from "../../domain/ports/timers-store.ts";
 import type { Database } from "../store/dialect.ts";
 import { offerAbandoned, offerForgotten, offerRun, QUEUE_SCHEMA, type RunJob, unlockStuckJobs } from "./jobs.ts";
-import { offerAbandonedTimers, offerForgottenTimers, offerTimer, timerFlag } from "./timer-jobs.ts";
+import { offerAbandonedTimers, offerForgottenTimers, offerTimer, refusedFlags } from "./timer-jobs.ts";
 
 /** Jobs come by LISTEN. This is for one whose notice was missed. */
 const POLL_MS = 1000;
@@ -60,7 +60,7 @@ function serve(
     // A full worker would otherwise read past the whole backlog for each job that is added.
     if (idle && refused().length > 0) await setTimeout(BUSY_PAUSE_MS);
     idle = true;
-    return [...refused(), ...TIMER_KINDS.filter((kind) => !timers.accepts(kind)).map(timerFlag)];
+    return [...refused(), ...refusedFlags(timers)];
   }
 
   async function deliver(payload: unknown): Promise<void> {
@@ -148,6 +148,7 @@ export function openQueues(ports: QueuePorts): { runs: RunQueue; timers: TimerQu
   let timerTaker: TimerTaker | undefined;
   const timers: TimerTaker = {
     accepts: (kind) => timerTaker?.accepts(kind) ?? false,
+    crowded: () => timerTaker?.crowded() ?? [],
     take: async (timer) => (await timerTaker?.take(timer)) ?? false,
   };
   return {

@@ -1,11 +1,17 @@
 import { type RawBuilder, sql } from "kysely";
-import type { Timer, TimerName } from "../../domain/ports/timers-store.ts";
+import { TIMER_KINDS, type Timer, type TimerName, type TimerTaker } from "../../domain/ports/timers-store.ts";
 import type { Database } from "../store/dialect.ts";
 import { leaseIsOver } from "../store/leases.ts";
 
 // As with runs, a job only says that a timer may be due, and the timer's row decides. Timers go before any run.
 
-export const timerFlag = (kind: Timer["kind"]): string => `timer:${kind}`;
+const timerFlag = (kind: Timer["kind"]): string => `timer:${kind}`;
+
+/** The flags of the jobs that a process has no place for. */
+export function refusedFlags(taker: TimerTaker): string[] {
+  const kinds = TIMER_KINDS.filter((kind) => !taker.accepts(kind)).map(timerFlag);
+  return [...kinds, ...taker.crowded().map(({ kind, name }) => `${timerFlag(kind)}:${name}`)];
+}
 
 const jobKey = (kind: unknown, key: unknown): RawBuilder<string> => sql`'timer:' || ${kind} || ':' || md5(${key})`;
 const OWN_KEY = jobKey(sql.ref("timers.kind"), sql.ref("timers.key"));
@@ -13,7 +19,8 @@ const OWN_KEY = jobKey(sql.ref("timers.kind"), sql.ref("timers.key"));
 function addJobs(where: RawBuilder<unknown>, delayMs = 0): RawBuilder<{ missed: boolean }> {
   return sql`
     select (reeve_queue.add_job('timer', json_build_object('kind', kind, 'key', key),
-      job_key => ${OWN_KEY}, flags => array['timer:' || kind], priority => -1,
+      job_key => ${OWN_KEY}, priority => -1,
+      flags => array['timer:' || kind, 'timer:' || kind || ':' || split_part(key, '/', 1)],
       run_at => to_timestamp(greatest(at, lease_until, reeve_now() + ${delayMs}) / 1000.0))).id is null as missed
     from timers where (lease_owner is null or ${leaseIsOver(0)}) and ${where}`;
 }

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
-import type { Timer, TimerName, TimerStore } from "../../domain/ports/timers-store.ts";
+import type { Timer, TimerGroup, TimerName, TimerStore } from "../../domain/ports/timers-store.ts";
 import { required } from "./columns.ts";
 import type { Database, Dialect } from "./dialect.ts";
 import { fromNow, leaseEnd, leaseIsOver } from "./leases.ts";
@@ -41,6 +41,9 @@ const selectAnyDue = prepared((db, { now }: { now: number }) =>
 
 const named = ({ kind, key }: TimerName): RawBuilder<boolean> => sql`(kind = ${kind} and key = ${key})`;
 
+const outside = ({ kind, name }: TimerGroup): RawBuilder<boolean> =>
+  sql`(kind <> ${kind} or substr(key, 1, ${sql.lit(name.length + 1)}) <> ${`${name}/`})`;
+
 const FREE = { lease_owner: null, lease_until: 0 };
 
 export function timerStore(db: Database, { concurrent, timerJobs }: Dialect): TimerStore {
@@ -56,7 +59,7 @@ export function timerStore(db: Database, { concurrent, timerJobs }: Dialect): Ti
   const remove = (timer: TimerName) => db.deleteFrom("timers").where(named(timer)).execute();
 
   return {
-    async due(kinds, now, limit) {
+    async due(kinds, now, limit, except = []) {
       // An idle process asks several times a second, and builds no query to be told no.
       if (kinds.length === 0 || (await selectAnyDue(db, { now })).rows.length === 0) return [];
       return db
@@ -64,6 +67,7 @@ export function timerStore(db: Database, { concurrent, timerJobs }: Dialect): Ti
         .select(["kind", "key"])
         .where("at", "<=", now)
         .where("kind", "in", kinds)
+        .where((eb) => eb.and(except.map(outside)))
         .where(leaseIsOver(fromNow(now)))
         .orderBy("at")
         .limit(limit)

@@ -5,15 +5,26 @@ export const TIMER_KINDS = ["schedule", "webhook", "retention"] as const;
 /** Work that is due at a time. It is delivered at least once, to one process at a time. */
 export interface Timer {
   kind: (typeof TIMER_KINDS)[number];
+  /** Keys with the same text before a `/` are one group, which never gets all of a process's places. */
   key: string;
   at: number;
 }
 
 export type TimerName = Omit<Timer, "at">;
 
+export interface TimerGroup {
+  kind: Timer["kind"];
+  name: string;
+}
+
 export interface TimerReads {
   /** Those whose time has come and that nobody holds, the oldest first. */
-  due(kinds: readonly Timer["kind"][], now: number, limit: number): Promise<TimerName[]>;
+  due(
+    kinds: readonly Timer["kind"][],
+    now: number,
+    limit: number,
+    except?: readonly TimerGroup[],
+  ): Promise<TimerName[]>;
 }
 
 export interface TimerStore extends TimerReads {
@@ -31,6 +42,8 @@ export interface TimerStore extends TimerReads {
 /** A process that handles timers, as a queue sees it. */
 export interface TimerTaker {
   accepts(kind: Timer["kind"]): boolean;
+  /** The groups of which it takes no more for now. */
+  crowded(): TimerGroup[];
   /** Resolves once its handler has begun, or false if the timer should be offered again. */
   take(timer: TimerName): Promise<boolean>;
 }

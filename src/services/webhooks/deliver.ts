@@ -8,7 +8,7 @@ import type { Timer } from "../../domain/ports/timers-store.ts";
 import type { HttpAnswer } from "../../domain/ports/webhooks.ts";
 import type { Principal } from "../../domain/request.ts";
 import { oneLine, plural } from "../../domain/text.ts";
-import type { Announcement, Webhook, WebhookDelivery } from "../../domain/webhooks.ts";
+import { type Announcement, deliveryIdOf, timerOf, type Webhook, type WebhookDelivery } from "../../domain/webhooks.ts";
 import { creatorOf } from "../../engine/outbox.ts";
 import type { Services } from "../context.ts";
 import { findPlan } from "../plan-store.ts";
@@ -114,8 +114,8 @@ function nextTry({ id, attempts }: WebhookDelivery, outcome: Outcome, now: numbe
 /** Saves it with the timer that it needs next: its own, or the one that prunes all that ended today. */
 export async function keep(tx: Transaction, delivery: WebhookDelivery, now: number): Promise<void> {
   await tx.webhooks.saveDelivery(delivery);
-  const { id, nextAttemptAt } = delivery;
-  if (nextAttemptAt !== undefined) return tx.timers.set({ kind: "webhook", key: id, at: nextAttemptAt });
+  const { nextAttemptAt } = delivery;
+  if (nextAttemptAt !== undefined) return tx.timers.set(timerOf(delivery, nextAttemptAt));
   const day = Math.ceil(now / DAY_MS) + KEEP_DAYS;
   await tx.timers.setUnlessSet({ kind: "webhook", key: `${PRUNE_KEY}${day}`, at: day * DAY_MS });
 }
@@ -166,16 +166,17 @@ async function withGrace<T>(closing: AbortSignal, work: (cutOff: AbortSignal) =>
 }
 
 /** Handles a timer, which is a delivery's or one for pruning. */
-export async function deliverWebhook(services: Services, { key }: Timer, signal: AbortSignal): Promise<void> {
+export async function deliverWebhook(services: Services, timer: Timer, signal: AbortSignal): Promise<void> {
   const { store, committer, clock, report } = services;
-  if (key.startsWith(PRUNE_KEY)) {
+  if (timer.key.startsWith(PRUNE_KEY)) {
     const before = clock.now() - KEEP_DAYS * DAY_MS;
     return committer.commit((tx) => tx.webhooks.removeDeliveriesBefore(before), { flush: false, only: PRUNE_KEY });
   }
-  const delivery = await store.read.webhooks.delivery(key);
+  const id = deliveryIdOf(timer);
+  const delivery = await store.read.webhooks.delivery(id);
   if (delivery?.status !== "pending") return;
   const skip = async (error: string): Promise<void> =>
-    void (await update(services, key, (it) => ({ ...it, status: "skipped", nextAttemptAt: undefined, error })));
+    void (await update(services, id, (it) => ({ ...it, status: "skipped", nextAttemptAt: undefined, error })));
 
   const webhook = await store.read.webhooks.get(delivery.webhookId);
   if (!webhook) return skip("Its webhook was removed.");
@@ -188,7 +189,7 @@ export async function deliverWebhook(services: Services, { key }: Timer, signal:
   signal.throwIfAborted();
   const outcome = await withGrace(signal, (cutOff) => attempt(services, { webhook, delivery, sender }, cutOff));
   if (outcome.status === GONE) await switchOff(services, webhook.id);
-  const after = await update(services, key, (it, now) =>
+  const after = await update(services, id, (it, now) =>
     afterAttempt(it, outcome, { now, retryAt: nextTry(it, outcome, now) }),
   );
   if (!after?.error || (after.status === "pending" && after.attempts > 1)) return;

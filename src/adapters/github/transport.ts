@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { EnvHttpProxyAgent, fetch, Response } from "undici";
+import { Agent, EnvHttpProxyAgent, fetch, Response } from "undici";
 import { messageOf } from "../../domain/errors.ts";
 import type { Installation } from "../../domain/settings.ts";
+import { proxiesFor } from "../http/proxies.ts";
+import { retryAfterMs } from "../http/retry-after.ts";
 import type { Host } from "./host.ts";
 
 // Octokit's retry and throttling plugins would send a POST again, and miss a Retry-After that comes without
@@ -34,10 +36,9 @@ export interface Transport {
 
 /** How long the headers say to send nothing. Times are taken against GitHub's clock, since this one may be wrong. */
 function pauseIn({ headers }: Response): number | undefined {
-  const retryAfter = headers.get("retry-after") ?? "";
   const now = Date.parse(headers.get("date") ?? "") || Date.now();
   const waits = [
-    /^\d+$/.test(retryAfter) ? 1000 * Number(retryAfter) : Date.parse(retryAfter) - now,
+    retryAfterMs(headers.get("retry-after"), now) ?? Number.NaN,
     headers.get("x-ratelimit-remaining") === "0"
       ? 1000 * Number.parseInt(headers.get("x-ratelimit-reset") ?? "", 10) - now + 1000
       : Number.NaN,
@@ -52,15 +53,10 @@ async function isRateLimit(response: Response): Promise<boolean> {
 }
 
 export function createTransport({ apiUrl, maxWaitMs }: Host, env: Installation["env"]): Transport {
-  const { origin, protocol } = new URL(apiUrl);
-  const proxy = protocol === "https:" ? env.https_proxy || env.HTTPS_PROXY || "" : "";
-  const dispatcher = new EnvHttpProxyAgent({
-    httpProxy: "",
-    httpsProxy: proxy.replace(/^(?!\w+:\/\/)(?=.)/, "http://"),
-    noProxy: env.no_proxy || env.NO_PROXY || "",
-    headersTimeout: TIMEOUT_MS,
-    bodyTimeout: TIMEOUT_MS,
-  });
+  const { origin } = new URL(apiUrl);
+  const timeouts = { headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS };
+  const proxies = proxiesFor(apiUrl, env);
+  const dispatcher = proxies ? new EnvHttpProxyAgent({ ...timeouts, ...proxies }) : new Agent(timeouts);
   const closing = new AbortController();
   /** Shared by all requests: GitHub may ban a client that goes on while it is limited. */
   let quietUntil = 0;

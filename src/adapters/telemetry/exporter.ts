@@ -4,7 +4,7 @@ import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { SpanSink } from "../../domain/ports/telemetry.ts";
 import type { Installation } from "../../domain/settings.ts";
 import type { Span } from "../../domain/telemetry.ts";
-import { post } from "../webhooks/post.ts";
+import { post } from "../http/post.ts";
 import { createEncoder } from "./encode.ts";
 import { exporterSettings } from "./settings.ts";
 

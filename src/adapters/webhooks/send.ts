@@ -1,11 +1,11 @@
-import { createHmac } from "node:crypto";
 import { lookup } from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
 import { addressIsAllowed } from "../../domain/addresses.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import type { HttpAnswer, WebhookRequest } from "../../domain/ports/webhooks.ts";
 import type { Installation } from "../../domain/settings.ts";
-import { post } from "./post.ts";
+import { signatureOf } from "../../domain/standard-webhooks.ts";
+import { post } from "../http/post.ts";
 
 const TIMEOUT_MS = 15_000;
 
@@ -29,10 +29,7 @@ const publicLookup: LookupFunction = (host, _options, done) =>
 /** The Standard Webhooks headers. */
 function signed({ id, at, body, secrets }: WebhookRequest): Record<string, string> {
   const timestamp = String(Math.floor(at / 1000));
-  const signatures = secrets.map((secret) => {
-    const key = Buffer.from(secret.replace(/^whsec_/, ""), "base64");
-    return `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64")}`;
-  });
+  const signatures = secrets.map((secret) => signatureOf(secret, id, timestamp, body));
   return { "webhook-id": id, "webhook-timestamp": timestamp, "webhook-signature": signatures.join(" ") };
 }
 

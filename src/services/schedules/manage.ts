@@ -4,6 +4,7 @@ import { ReeveError } from "../../domain/errors.ts";
 import type { Intake, Job, JobKind, JobOf, Schedule, Timing, Trigger, Work } from "../../domain/jobs.ts";
 import type { Output } from "../../domain/output.ts";
 import type { Transaction } from "../../domain/ports/store.ts";
+import { newSecret } from "../../domain/standard-webhooks.ts";
 import { oneLine } from "../../domain/text.ts";
 import { usableAgents } from "../agents/usable.ts";
 import type { Context } from "../context.ts";
@@ -16,7 +17,7 @@ import { openSecret, sealSecret } from "../secrets.ts";
 import { loadCalendar } from "./calendar.ts";
 import { changeJob, loadJob, noteOnJob, pause, recordJob } from "./records.ts";
 import { actingPrincipal, actorOf, requireManagesJob } from "./rights.ts";
-import { newSecret, requireUsableSecret } from "./signatures.ts";
+import { requireUsableSecret } from "./signatures.ts";
 
 const MAX_JOBS_A_PROJECT = 200;
 const NAME_CHARS = 60;

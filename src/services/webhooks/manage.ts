@@ -1,10 +1,10 @@
-import { randomBytes } from "node:crypto";
 import { canSee, requireUrlAllowed } from "../../domain/access.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import { urlIsGranted } from "../../domain/hosts.ts";
 import { DAY_MS, type Limits, proofOf } from "../../domain/identity.ts";
 import type { Transaction } from "../../domain/ports/store.ts";
 import type { Principal } from "../../domain/request.ts";
+import { newSecret } from "../../domain/standard-webhooks.ts";
 import {
   type DeliveryStatus,
   WEBHOOK_EVENTS,
@@ -36,8 +36,6 @@ export interface NewWebhook extends Partial<Pick<Webhook, "format" | "events">> 
 }
 
 export type WebhookWithSecret = WebhookView & { secret: string };
-
-const newSecret = (): string => `whsec_${randomBytes(32).toString("base64")}`;
 
 /** No message quotes the URL: refusals are audited, and its path may be a secret. */
 function destinationOf({ principal, user }: Context, text: string): URL {

@@ -1,7 +1,9 @@
 import type { buildConnector, Dispatcher } from "undici";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { HttpAnswer } from "../../domain/ports/webhooks.ts";
-import { type Env, isLoopback } from "../models/endpoint.ts";
+import type { Env } from "../models/endpoint.ts";
+import { proxiesFor } from "./proxies.ts";
+import { retryAfterMs } from "./retry-after.ts";
 
 export interface Post {
   url: URL;
@@ -16,23 +18,14 @@ export interface Post {
 
 const MAX_ANSWER_BYTES = 4096;
 
-function retryAfterMs(header: unknown): number | undefined {
-  const text = String(header);
-  const ms = /^\d+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now();
-  return ms > 0 ? ms : undefined;
-}
-
 async function agentFor({ url, env, connect, timeoutMs }: Post, signal: AbortSignal): Promise<Dispatcher> {
   const { Agent, EnvHttpProxyAgent } = await import("undici");
   // A socket that is still connecting outlives its agent, unless it has the signal too.
   const options = { connect: { autoSelectFamily: true, timeout: timeoutMs, signal, ...connect } };
-  const withScheme = (proxy = ""): string => (proxy && !proxy.includes("://") ? `http://${proxy}` : proxy);
-  const httpProxy = withScheme(env.http_proxy || env.HTTP_PROXY);
-  const httpsProxy = withScheme(env.https_proxy || env.HTTPS_PROXY);
-  if (!(httpProxy || httpsProxy) || isLoopback(url.href)) return new Agent(options);
-  const noProxy = env.no_proxy || env.NO_PROXY || "";
+  const proxies = proxiesFor(url.href, env);
+  if (!proxies) return new Agent(options);
   const tls = { requestTls: options.connect, proxyTls: { timeout: timeoutMs, signal } };
-  return new EnvHttpProxyAgent({ ...options, ...tls, httpProxy, httpsProxy, noProxy });
+  return new EnvHttpProxyAgent({ ...options, ...tls, ...proxies });
 }
 
 /** One request, with no redirect and no retry. Nothing of it is left open afterwards, so it keeps no process alive. */

@@ -15,7 +15,8 @@ const postgres = {
     include: [
       "tests/{store,engine,services,http}/**/*.test.ts",
       "tests/{items/items,search/words,team/every-action,chat/effects}.test.ts",
-      "tests/{webhooks/cli,telemetry/traces}.test.ts",
+      "tests/{acp,github,webhooks,integrations}/*.test.ts",
+      "tests/telemetry/traces.test.ts",
     ],
     // It would need a database for each of its crash points.
     exclude: ["tests/engine/simulation.test.ts"],

@@ -51,7 +51,7 @@ export interface PullRequestPreview extends PullRequestTarget {
   isPublic: boolean;
   /** The run began at a commit that the base lacks. Its changes go on the base alone, without that history. */
   replayed: boolean;
-  /** Why policy would refuse it. */
+  /** Why it would be refused: by policy, or for a secret in its changes. */
   denied?: string;
 }
 

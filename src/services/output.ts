@@ -9,6 +9,7 @@ import type { Recorder } from "../engine/engine.ts";
 import { loadRun } from "../engine/journal.ts";
 import { summarize } from "../engine/summary.ts";
 import { changeIsGranted, describeChange } from "../policy/changes.ts";
+import { hideLoginsOf } from "./agents/outside.ts";
 import type { Context } from "./context.ts";
 import { changesOf } from "./copies.ts";
 import type { PullRequestOptions } from "./github/pull-request.ts";
@@ -30,6 +31,7 @@ export async function diffOfRun(context: Context, id: string): Promise<DiffView>
   await requireRun(context, id);
   const run = await loadRun(context.store.read, id);
   const { head, files } = await changesOf(context, run);
+  await hideLoginsOf(context, run);
   const diffOf = async (granted: boolean): Promise<string> => {
     const chosen = files.filter((file) => changeIsGranted(run, file) === granted);
     return chosen.length > 0 ? context.redactor.text(await context.delivery.diff({ head, files: chosen })) : "";

@@ -75,9 +75,12 @@ describe.skipIf(!hasSandbox)("how an outside agent ends", () => {
 
   test("what it left running is gone before the checks", async () => {
     const late = "(sleep 1.5; echo late > a.txt) > /dev/null 2>&1 &";
-    const { reeve, work } = await withAgent(doing({ run: late, how: "silent" }, { say: "Done." }));
-    const run = await work({ grant, checks: ["sleep 2"] });
-    expect([run.changes, await callsOf(reeve, run.id)]).toEqual([[], ["run_command allow:grant.commands ok"]]);
+    const { reeve, work } = await withAgent(
+      doing({ run: `echo two > a.txt; ${late}`, how: "silent" }, { say: "Done." }),
+    );
+    const { id } = await work({ grant, checks: ["sleep 2"] });
+    expect(await callsOf(reeve, id)).toEqual(["run_command allow:grant.commands ok"]);
+    expect((await reeve.runs.diff({ id })).diff).toMatch(/\n\+two\n$/);
   });
 
   test.each([

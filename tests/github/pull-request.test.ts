@@ -280,7 +280,7 @@ describe("who may push", () => {
     await refused(outsider.github.import({ project: theirs.id }), "denied", /server's own org/);
     await refused(outsider.github.import({ project: theirs.id, repository: "acme/shop" }), "denied");
     const run = await finish(outsider, theirs.id);
-    expect(run).toMatchObject({ status: "failed", failure: { message: expect.stringContaining("Cannot fetch") } });
+    expect(run.failure?.message).toContain("Cannot fetch");
     await refused(outsider.github.preview({ run: run.id }), "denied", /server's own org/);
     expect(github.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
 

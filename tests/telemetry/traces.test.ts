@@ -4,49 +4,10 @@ import { describe, expect, test } from "vitest";
 import { messageOf } from "../../src/domain/errors.ts";
 import { ModelError } from "../../src/testing.ts";
 import { ask, byTurn, call, execute, openReeve, probe, settled, start, until } from "../support/reeve.ts";
-import { answering, receiver, silent } from "../webhooks/support.ts";
+import { answering, silent } from "../webhooks/support.ts";
+import { collector, plain } from "./collector.ts";
 
-type Pairs = { key: string; value: object }[];
-
-interface WireSpan {
-  traceId: string;
-  spanId: string;
-  parentSpanId?: string;
-  name: string;
-  kind: number;
-  startTimeUnixNano: string;
-  endTimeUnixNano: string;
-  attributes: Pairs;
-  status: { code: number; message?: string };
-}
-
-const plain = (pairs: Pairs) => Object.fromEntries(pairs.map(({ key, value }) => [key, Object.values(value)[0]]));
 const traceIdOf = (runId: string) => createHash("sha256").update(runId).digest("hex").slice(0, 32);
-
-async function collector(more: Record<string, string> = {}, answer = answering(200)) {
-  const server = await receiver(answer);
-  const env = {
-    REEVE_TELEMETRY: "true",
-    OTEL_EXPORTER_OTLP_ENDPOINT: server.url,
-    OTEL_EXPORTER_OTLP_PROTOCOL: "http/json",
-    ...more,
-  };
-  const spans = () =>
-    server
-      .bodies()
-      .flatMap((body): WireSpan[] => body.resourceSpans[0].scopeSpans[0].spans)
-      .map((span) => ({ ...span, attributes: plain(span.attributes) }));
-  /** Each span under its parent, in the order in which they ended, with its error. */
-  const tree = (parent?: string, indent = ""): string[] =>
-    spans()
-      .filter(({ parentSpanId }) => parentSpanId === parent)
-      .flatMap(({ name, spanId, attributes: { "error.type": error } }) => [
-        `${indent}${name.replace(/^(chat|invoke_agent) .+/, "$1")}${error ? ` !${error}` : ""}`,
-        ...tree(spanId, `${indent}  `),
-      ]);
-  const named = (start: string) => spans().filter(({ name }) => name.startsWith(start));
-  return { server, env, spans, tree, named };
-}
 
 const READING = byTurn(
   call("read_file", { path: "a.txt" }),

@@ -9,11 +9,12 @@ export function createOutsideAgents(installation: Installation, sandbox: Program
     find: async () => (await programs()).findPrograms(installation),
     requireKnown: async (name) => void (await programs()).programNamed(installation, name),
     requireUsable: async (use) => void (await (await programs()).usableProgram(installation, use)),
+    hideLogin: async (name) => (await programs()).hideLogin(installation, name),
 
     async open(start) {
       const { usableProgram, loginOf } = await programs();
       const program = await usableProgram(installation, start);
-      const login = await loginOf(installation, program);
+      const login = loginOf(installation, program);
       const { openSession } = await import("./session.ts");
       const session = await openSession(sandbox, program, login, start, () => sessions.delete(session));
       sessions.add(session);

@@ -1,10 +1,11 @@
-import { readFile, realpath } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { ReeveError } from "../../domain/errors.ts";
 import type { ProgramConfig } from "../../domain/outside-agents.ts";
 import type { OutsideProgram, OutsideUse } from "../../domain/ports/outside-agents.ts";
 import type { Installation } from "../../domain/settings.ts";
-import { findProgram, homeOf, isWithin, statOf } from "../sandbox/host.ts";
+import { findProgram, homeOf, ifReachable, isWithin, statOf } from "../sandbox/host.ts";
 import { PRESETS, type Preset } from "./presets.ts";
 
 /** A preset with the owner's changes, or the owner's own entry. */
@@ -21,8 +22,10 @@ export interface Login {
   variables: Record<string, string>;
 }
 
-const SECRET_NAME = /key|token|secret|access|refresh|password/i;
-const JSON_TEXT_MEMBER = /"([^"\\]+)"\s*:\s*"([^"\\]{16,})"/g;
+const SECRET_NAME = /key|token|secret|access|refresh|password|authorization|credential/i;
+/** A setting in JSON, TOML, YAML or a shell's form. */
+const NAMED_VALUE = /(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"([^"\\\n]{16,})"|'?([^\s"'\\,{}]{16,}))/g;
+const BARE_TOKEN = /^[^\s"'{}=:]{16,}=*$/;
 
 function namesOf({ user }: Installation): string[] {
   return [...new Set([...Object.keys(PRESETS), ...Object.keys(user.outsideAgents ?? {})])];
@@ -110,15 +113,26 @@ export async function usableProgram(
   return { ...program, path };
 }
 
-/** What the program is given to sign in with. The agent can read it, so its secrets are redacted from all that it says. */
-export async function loginOf(installation: Installation, program: Program): Promise<Login> {
+function secretsIn(text: string): string[] {
+  return Array.from(text.matchAll(NAMED_VALUE)).flatMap(([, name = "", quoted, bare = ""]) =>
+    SECRET_NAME.test(name) ? [(quoted ?? bare).replace(/^(Bearer|Basic) /, "")] : [],
+  );
+}
+
+/** What the program is given to sign in with. The agent can read it, so its secrets are redacted from now on. */
+export function loginOf(installation: Installation, program: Program): Login {
   const login = presentLogin(installation, program);
   const variables = Object.entries({ ...program.env, ...login.variables });
-  const texts = await Promise.all(login.files.map((path) => readFile(onHost(installation, path), "utf8")));
-  const members = [...texts, ...variables.map(([, value]) => value)].flatMap((text) =>
-    Array.from(text.matchAll(JSON_TEXT_MEMBER), ([, name = "", value = ""]) => [name, value] as const),
-  );
-  for (const [name, value] of [...variables, ...members])
-    if (SECRET_NAME.test(name)) installation.addSecret(`${program.name} login`, value);
+  const texts = login.files.map((path) => ifReachable(() => readFileSync(onHost(installation, path), "utf8")) ?? "");
+  const secrets = [
+    ...variables.flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : secretsIn(value))),
+    ...texts.flatMap((text) => BARE_TOKEN.exec(text.trim()) ?? secretsIn(text)),
+  ];
+  for (const secret of secrets) installation.addSecret(`${program.name} login`, secret);
   return login;
+}
+
+/** A program that has left the config has no login here to hide. */
+export function hideLogin(installation: Installation, name: string): void {
+  if (namesOf(installation).includes(name)) loginOf(installation, programNamed(installation, name));
 }

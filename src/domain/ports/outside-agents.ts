@@ -73,6 +73,8 @@ export interface OutsideAgents {
   requireKnown(program: string): Promise<void>;
   /** Throws unless it is installed, and the machine's owner lets this person use it. */
   requireUsable(use: OutsideUse): Promise<void>;
+  /** Has the secrets in its login redacted, as `open` does, in a process that has not started it. */
+  hideLogin(program: string): Promise<void>;
   open(start: OutsideStart): Promise<OutsideSession>;
   close(): Promise<void>;
 }

@@ -3,6 +3,7 @@ import { programFor, requireContained } from "../../domain/outside-agents.ts";
 import type { Plan } from "../../domain/plan.ts";
 import type { OutsideProgram } from "../../domain/ports/outside-agents.ts";
 import type { ExecutionRequest } from "../../domain/request.ts";
+import type { RunState } from "../../domain/run-state.ts";
 import type { Context, Services } from "../context.ts";
 import type { Project } from "../project.ts";
 import { userIn } from "./records.ts";
@@ -38,6 +39,12 @@ export async function isLeftToOutside(services: Services, start: Start): Promise
   }
   const callsModel = plan?.tasks.some((task) => "tool" in task && ["summarize", "delegate"].includes(task.tool));
   return known.length === named.length && !programs.has(undefined) && !callsModel;
+}
+
+/** For whoever reads a run's files: its outside agents may have written their logins there. */
+export async function hideLoginsOf({ outsideAgents }: Services, { threads }: RunState): Promise<void> {
+  const programs = new Set([...threads.values()].flatMap(({ assignment }) => assignment?.outside ?? []));
+  for (const program of programs) await outsideAgents.hideLogin(program);
 }
 
 /** The program that both plans and works when no agent is named, if one does. */

@@ -14,6 +14,7 @@ import { startRun } from "../gateway.ts";
 import { locationOf, projectFor } from "../project.ts";
 import { waitForRun } from "../run-control.ts";
 import { requireRun } from "../run-view.ts";
+import { projectOfRun } from "../toolbox.ts";
 import { changeBehavior, requireReach } from "./lifecycle.ts";
 import { type Named, requireBehavior, viewOf } from "./lookup.ts";
 import { record, versionOf } from "./records.ts";
@@ -55,11 +56,13 @@ async function reflectionOf(
 /**
  * Starts the Strategist on a run, in the name of whoever started that, and gives the new run's id. The same run and
  * correction start it once. A run that is itself a reflection or a review starts none, or there would be no end.
+ * Nor does one that outside agents or tools did with no model set: the Strategist would have none to think with.
  */
 export async function reflectOn(services: Services, runId: string, correction?: string): Promise<string | undefined> {
   const { read } = services.store;
   const run = await loadRun(read, runId);
   if (isLearningTask(run.request.task)) return undefined;
+  if ((run.request.model ?? (await projectOfRun(services, run)).settings.model) === undefined) return undefined;
   const idempotencyKey = `reflect:${runId}:${fingerprint(correction)}`;
   const earlier = await read.runByKey(run.request.orgId, idempotencyKey);
   if (earlier) return earlier.id;

@@ -98,7 +98,7 @@ interface Facts {
 /** Only Reeve's own words are Markdown. Whatever a person or a model wrote is fenced. */
 export function pullRequestText({ run, step, receipt, issue }: Facts, redactor: Redactor): PullRequestText {
   const block = (lines: string[]): string => (lines.length > 0 ? fenced(redactor.text(lines.join("\n").trim())) : "");
-  const { task } = run.request;
+  const { task } = receipt;
   const readable = [
     markerOf(run.id),
     issue !== undefined && `${receipt.run.status === "completed" ? "Closes" : "For"} #${issue}`,

@@ -12,6 +12,7 @@ import { readReceipt } from "../receipts.ts";
 import { requireGitHubAccess } from "./access.ts";
 import { markerOf, pullRequestText, titleOf } from "./body.ts";
 import { issueOf } from "./issues.ts";
+import { requireNoSecrets } from "./leaks.ts";
 import { sharedReceipt } from "./shared-receipt.ts";
 import { placementOf, requirePolicy } from "./target.ts";
 
@@ -92,6 +93,7 @@ async function push(
   history: History,
 ): Promise<PullRequestStep> {
   const { context, run } = work;
+  await requireNoSecrets(context, run, files);
   const { repository, base, branch, parent, replayed } = await placementOf(context, run, head, asked);
   const policy = await requirePolicy(context, run, "github.push", { repository, base, branch });
   const step = { step: "push", repository, base, branch, changes: fingerprint(files), replayed, policy } as const;

@@ -2,6 +2,7 @@ import type { PullRequestStep } from "../../domain/github.ts";
 import { canonicalJson, type Json, sha256 } from "../../domain/json.ts";
 import type { FileChange } from "../../domain/ports/workspace.ts";
 import type { ReceiptBody } from "../../domain/receipt.ts";
+import { withoutPayload } from "../schedules/payload.ts";
 
 function byHash(value: Json): Json {
   const text = canonicalJson(value);
@@ -10,7 +11,7 @@ function byHash(value: Json): Json {
 
 /**
  * The receipt for readers of a repository. Arguments, answers and reasons can quote uncommitted files and name this
- * machine's folders, so they are given by hash.
+ * machine's folders, so they are given by hash. So is a trigger's payload, which may be a customer's data.
  */
 export function sharedReceipt(
   receipt: ReceiptBody,
@@ -18,7 +19,7 @@ export function sharedReceipt(
   files: readonly FileChange[],
   url: string,
 ): ReceiptBody {
-  const { run, answer, decisions, calls, refusals, changes } = receipt;
+  const { run, task, answer, decisions, calls, refusals, changes } = receipt;
   const pushed = new Set(files.map(({ path }) => path));
   return {
     ...receipt,
@@ -27,6 +28,7 @@ export function sharedReceipt(
       source: { kind: "remote", url, ref: base },
       failure: run.failure && { kind: run.failure.kind, message: sha256(run.failure.message) },
     },
+    task: withoutPayload(task),
     answer: byHash(answer),
     decisions: decisions.map(({ at, by, action, call, decision }) => ({
       at,

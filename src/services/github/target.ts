@@ -2,11 +2,13 @@ import { ReeveError } from "../../domain/errors.ts";
 import type { PullRequestPreview, PullRequestStep, PullRequestTarget } from "../../domain/github.ts";
 import type { RunState } from "../../domain/run-state.ts";
 import { loadRun } from "../../engine/journal.ts";
+import { changeIsGranted } from "../../policy/changes.ts";
 import type { Context } from "../context.ts";
 import { changesOf } from "../copies.ts";
 import { evaluatePolicy } from "../policy.ts";
 import { requireRun } from "../run-view.ts";
 import { repositoryFor } from "./access.ts";
+import { requireNoSecrets } from "./leaks.ts";
 
 interface Placement extends PullRequestPreview {
   /** The commit that the run's own goes on. The base has it already. */
@@ -72,12 +74,17 @@ export async function previewPullRequest(
 ): Promise<PullRequestPreview> {
   await requireRun(context, id);
   const run = await loadRun(context.store.read, id);
-  const { head } = await changesOf(context, run);
+  const { head, files } = await changesOf(context, run);
   const unfinished = run.delivering?.pullRequest;
   const target = unfinished?.step === "open" ? { ...unfinished, ...asked } : asked;
   const { parent: _, ...preview } = await placementOf(context, run, head, target);
-  return requirePolicy(context, run, "github.push", preview).then(
-    () => preview,
-    (denial: ReeveError) => ({ ...preview, denied: denial.message }),
-  );
+  const granted = files.filter((file) => changeIsGranted(run, file));
+  try {
+    await requirePolicy(context, run, "github.push", preview);
+    await requireNoSecrets(context, run, granted);
+    return preview;
+  } catch (error) {
+    if (error instanceof ReeveError && error.code === "denied") return { ...preview, denied: error.message };
+    throw error;
+  }
 }

@@ -63,7 +63,7 @@ export function describeChat(model: string): Described {
   };
 }
 
-export function describeCall({ id, tool, owner, effect }: CallState): Described {
+export function describeCall({ id, tool, owner, effect, outside }: CallState): Described {
   // A model can ask for a tool of any name.
   const name = oneLine(tool, MAX_NAME_CHARS);
   return {
@@ -75,6 +75,7 @@ export function describeCall({ id, tool, owner, effect }: CallState): Described 
       "gen_ai.tool.call.id": owner.kind === "thread" ? oneLine(owner.partId, MAX_NAME_CHARS) : id,
       "reeve.call.id": id,
       "reeve.call.effect": effect,
+      "reeve.call.outside": outside,
       "reeve.call.purpose": owner.kind === "script" ? owner.purpose : undefined,
       "reeve.task.id": owner.kind === "task" ? owner.task.id : undefined,
     },

@@ -126,10 +126,12 @@ export class RunTrace {
         this.end(`call ${event.call}`, { kind, message: event.content });
         break;
       }
-      case "call:end":
+      case "call:end": {
         this.call(callOf(run, event.call));
-        this.end(`call ${event.call}`, event.ok ? undefined : { kind: "tool_error", message: event.content });
+        const kind = event.unmade ? "not_run" : "tool_error";
+        this.end(`call ${event.call}`, event.ok ? undefined : { kind, message: event.content });
         break;
+      }
 
       case "inbox:open":
         this.beginWait(event.content);

@@ -7,7 +7,7 @@ export const FIND_TOOLS = "find_tools";
 export const PROPOSE_BEHAVIOR = "propose_behavior";
 export const MAX_DELEGATION_DEPTH = 2;
 
-export interface ContextEntry {
+interface ContextEntry {
   kind: string;
   name: string;
   tokens: number;

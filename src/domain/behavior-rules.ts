@@ -1,6 +1,6 @@
 import type { BehaviorRule, CallPattern } from "./behaviors.ts";
 
-export function describePattern({ tools, commands, paths, writes }: CallPattern): string {
+function describePattern({ tools, commands, paths, writes }: CallPattern): string {
   if (commands) return `a run of ${commands.map((command) => `\`${command}\``).join(" or ")}`;
   const anyTool = writes === undefined ? "a call" : `a ${writes ? "write" : "read"}`;
   const what = tools ? `a call of ${tools.join(" or ")}` : anyTool;

@@ -10,17 +10,16 @@ export const CHAT_CATEGORIES = [
 ] as const;
 export type ChatCategory = (typeof CHAT_CATEGORIES)[number];
 
-export type ChatRisk = "low" | "medium" | "high";
+type ChatRisk = "low" | "medium" | "high";
 
 /** What kind of thing a permission is about. */
-export type PermissionSurface =
-  "chat" | "platform_action" | "agent_lifecycle" | "execution" | "mcp_tool" | "attachment";
+type PermissionSurface = "chat" | "platform_action" | "agent_lifecycle" | "execution" | "mcp_tool" | "attachment";
 
 export type PermissionAction =
   "read" | "create" | "update" | "delete" | "publish" | "execute" | "invite_share" | "administer";
 
 /** Whose rules must allow an action. A conversation's kind can add to these. */
-export type PermissionScope = "user" | "org" | "project" | "conversation" | "agent";
+type PermissionScope = "user" | "org" | "project" | "conversation" | "agent";
 
 /** One reading of a message. It grants nothing: whoever acts on it checks the caller's rights. */
 export interface ChatActionCandidate {

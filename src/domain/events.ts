@@ -12,7 +12,7 @@ import type { ChangeSet, CopyRecord } from "./ports/workspace.ts";
 import type { ResolvedRequest, RunPlan, RunSettings } from "./request.ts";
 import type { Label, Trust } from "./trust.ts";
 
-export type AgentName = "core" | "guardian" | "planner" | "executor" | "memory" | "supervisor";
+type AgentName = "core" | "guardian" | "planner" | "executor" | "memory" | "supervisor";
 export type Phase = "planning" | "clarifying" | "executing" | "testing" | "fixing" | "verifying" | "completed";
 
 export interface Failure {
@@ -37,7 +37,7 @@ export interface ModelFailure {
   retryAfterMs?: number;
 }
 
-export type AgentError = { agent: AgentName } & (
+type AgentError = { agent: AgentName } & (
   | { thread: string; error: ModelFailure }
   | { thread?: undefined; error: Failure }
 );

@@ -94,10 +94,10 @@ export interface Classification {
   authority?: string[];
 }
 
-export const UNCLASSIFIED: Classification = { effect: "write", trust: "untrusted", destructive: false };
+const UNCLASSIFIED: Classification = { effect: "write", trust: "untrusted", destructive: false };
 
 /** A definition, and the fingerprint of the command or URL that gave it. */
-export interface Sighting {
+interface Sighting {
   origin: string;
   definition: Definition;
 }

@@ -14,7 +14,7 @@ export type MemoryStatus = (typeof MEMORY_STATUSES)[number];
 export const MAX_ENTRY_CHARS = 4000;
 export const MAX_DAYS_KEPT = 36_500;
 
-export interface Provenance {
+interface Provenance {
   /** All that its author had read, such as `file:README.md` or `memory:ID`. */
   sources: readonly string[];
   /** Null for what a person added. */

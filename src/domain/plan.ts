@@ -62,7 +62,7 @@ export type Task = {
 } & ({ tool: string; params: JsonObject } | { agent?: string; goal: string });
 
 /** A tool task that is granted by being in the plan, with the arguments that say where it lands. */
-export interface GrantedCall {
+interface GrantedCall {
   task: string;
   tool: string;
   params: JsonObject;

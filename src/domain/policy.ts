@@ -6,7 +6,7 @@ import { parseAttachmentRule, parseRule, ruleOnTool } from "./policy-syntax.ts";
 import type { Access, Effect } from "./ports/tool.ts";
 import type { Trust } from "./trust.ts";
 
-export const RISKS = ["low", "medium", "high"] as const;
+const RISKS = ["low", "medium", "high"] as const;
 export type Risk = (typeof RISKS)[number];
 
 /** What a policy judges: a tool call, the start of a run, or an action on the platform. */

@@ -3,7 +3,7 @@ import type { Transaction } from "./ports/store.ts";
 import type { ResolvedRequest } from "./request.ts";
 
 /** The whole context that the person saw when they started the run, with the policy evaluation. It holds no credential. */
-export type GatewayQueuePayload = ResolvedRequest;
+type GatewayQueuePayload = ResolvedRequest;
 
 export interface ExecutionJob {
   runId: string;

@@ -86,7 +86,7 @@ export interface ThreadState {
   repetition: Repetition;
 }
 
-export interface ThreadContext {
+interface ThreadContext {
   /** The size of the messages now, and when the provider last counted them. */
   chars: number;
   counted?: { chars: number; tokens: number };
@@ -113,7 +113,7 @@ export interface Repetition {
   mistakenTurns: number;
 }
 
-export type CallOwner =
+type CallOwner =
   | { kind: "thread"; thread: ThreadState; partId: string }
   | { kind: "task"; task: TaskState }
   | { kind: "script"; purpose: ScriptPurpose; command: string; round: number };

@@ -117,7 +117,7 @@ export interface Settings {
 }
 
 /** What a project's files say, without their secrets. */
-export interface TrustedFiles {
+interface TrustedFiles {
   path: string;
   files: string[];
   config: Omit<ProjectConfig, "mcpServers"> & { mcpServers?: ServerSummary[]; policyFiles?: string[] };

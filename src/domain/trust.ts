@@ -1,5 +1,5 @@
 /** From most to least trusted. Only the runtime assigns a level; no caller or model declares its own. */
-export const TRUST_LEVELS = ["system", "operator", "verified", "standard", "untrusted", "hostile"] as const;
+const TRUST_LEVELS = ["system", "operator", "verified", "standard", "untrusted", "hostile"] as const;
 export type Trust = (typeof TRUST_LEVELS)[number];
 
 /** How far a value can be trusted, and where it came from, such as `file:README.md`. */

@@ -3,7 +3,7 @@ import type { TextRelay } from "../domain/ports/shared-store.ts";
 
 export type Update<Event = RunEvent> = Recorded<Event> | { note: LiveNote };
 
-export interface Subscription<Event> {
+interface Subscription<Event> {
   /** What has come since the last call. It may have gaps, which the journal fills. */
   take(): Update<Event>[];
   /** The highest sequence number that the stream is known to have reached. */

@@ -2,7 +2,7 @@ import { oneLine } from "../domain/text.ts";
 
 /** In the order that they are laid out: what changes least comes first, so that providers can cache it. */
 const KINDS = ["role", "instructions", "behavior", "item", "conversation", "memory"] as const;
-export type ContextKind = (typeof KINDS)[number];
+type ContextKind = (typeof KINDS)[number];
 
 export interface ContextPart {
   kind: ContextKind;
@@ -14,7 +14,7 @@ export interface ContextPart {
   required?: boolean;
 }
 
-export interface ContextEntry {
+interface ContextEntry {
   kind: ContextKind;
   name: string;
   /** What it takes of the budget. */

@@ -2,7 +2,7 @@ import { canSee } from "../domain/access.ts";
 import type { Conversation, ConversationKind } from "../domain/chat.ts";
 import type { ActionScope, Principal } from "../domain/request.ts";
 
-export type ChatPermission = "read" | "manage" | "execute" | "attach" | "share" | "publish";
+type ChatPermission = "read" | "manage" | "execute" | "attach" | "share" | "publish";
 
 /** What must hold for an action, beside the person's own scope. */
 type Need = "conversation" | "project" | "agent";

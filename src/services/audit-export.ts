@@ -11,7 +11,7 @@ import { requireStream } from "./audit-read.ts";
 import { type AuditReport, type CheckedRecord, checkLog, emptyReport } from "./audit-verify.ts";
 import type { Context } from "./context.ts";
 
-export const EXPORT_FORMAT = "reeve-audit/1";
+const EXPORT_FORMAT = "reeve-audit/1";
 const MAX_RECORDS_IN_RESULT = 100_000;
 const MAX_PROBLEMS = 20;
 /** Lines are hashed and written about this many characters at a time. */

@@ -13,7 +13,7 @@ const PAGE_STREAMS = 200;
 /** Streams up to this length are read together: a query for each would cost more than checking them. */
 const SHORT_RECORDS = 50;
 
-export async function visibleStream({ store, principal }: Context, id: string): Promise<StreamFacts | undefined> {
+async function visibleStream({ store, principal }: Context, id: string): Promise<StreamFacts | undefined> {
   const facts = await store.read.audit.stream(id);
   return facts && canSee(principal, facts) ? facts : undefined;
 }

@@ -8,7 +8,7 @@ const KEEP_MS = 24 * 60 * 60 * 1000;
 /** Kept in place of an answer that holds a secret. No JSON is empty. */
 const WITHHELD = "";
 
-export interface KeyedRequest {
+interface KeyedRequest {
   principal: Principal;
   key: string;
   action: string;
@@ -17,7 +17,7 @@ export interface KeyedRequest {
   secret: boolean;
 }
 
-export interface KeyedResult {
+interface KeyedResult {
   result: unknown;
   replayed: boolean;
 }

@@ -70,7 +70,7 @@ export async function rulesInFiles(services: PolicyServices, folder: string | un
   return compiled;
 }
 
-export function compileStored({ id, layer, rules }: StoredPolicy): Rule[] {
+function compileStored({ id, layer, rules }: StoredPolicy): Rule[] {
   return compileRules(rules, { layer, place: id, mayAllow: true });
 }
 

@@ -1,5 +1,5 @@
-import { present, ReeveError } from "../domain/errors.ts";
-import { fingerprint, isJsonObject, type JsonObject } from "../domain/json.ts";
+import { ReeveError } from "../domain/errors.ts";
+import { fingerprint, type JsonObject } from "../domain/json.ts";
 import {
   type Classification,
   classificationOf,
@@ -14,7 +14,6 @@ import type { ServerKey } from "../domain/ports/tools-store.ts";
 import { type AnyTool, offerOf } from "../domain/toolbox.ts";
 import type { Trust } from "../domain/trust.ts";
 import type { Context } from "./context.ts";
-import { keep, recordOn } from "./known-tools.ts";
 import { type SurveyOptions, survey, whyUnconfirmed } from "./outside-tools.ts";
 import type { Project } from "./project.ts";
 
@@ -61,11 +60,11 @@ function ownEntry({ hostTools }: Context, tool: AnyTool): ToolEntry {
 }
 
 /** A person's own classification outlasts the server's hints. */
-function suggestionFor({ confirmation, latest }: KnownTool): Classification {
+export function suggestionFor({ confirmation, latest }: KnownTool): Classification {
   return confirmation?.from === "person" ? confirmation.classification : suggestedBy(latest.definition.hints);
 }
 
-function mcpEntry({ server }: ServerKey, tool: KnownTool): ToolEntry {
+export function mcpEntry({ server }: ServerKey, tool: KnownTool): ToolEntry {
   const { description, hints } = tool.latest.definition;
   const confirmed = tool.confirmation !== undefined && !hasChanged(tool);
   return {
@@ -102,7 +101,11 @@ export async function listTools(
 }
 
 /** The tool of that name, or every tool of the server of that name. */
-async function find(context: Context, project: Project, name: string): Promise<{ key: ServerKey; tools: KnownTool[] }> {
+export async function findTools(
+  context: Context,
+  project: Project,
+  name: string,
+): Promise<{ key: ServerKey; tools: KnownTool[] }> {
   const [only = name] = name.split(".");
   const { servers, problems } = await survey(context, project, context.principal.orgId, { only });
   const [found] = servers;
@@ -113,8 +116,12 @@ async function find(context: Context, project: Project, name: string): Promise<{
   throw problems[0] ? new ReeveError("failed", problems[0].message) : unknownServer(name);
 }
 
-async function findOne(context: Context, project: Project, name: string): Promise<{ key: ServerKey; tool: KnownTool }> {
-  const { key, tools } = await find(context, project, name);
+export async function findTool(
+  context: Context,
+  project: Project,
+  name: string,
+): Promise<{ key: ServerKey; tool: KnownTool }> {
+  const { key, tools } = await findTools(context, project, name);
   const tool = tools.find((known) => known.name === name);
   if (tool) return { key, tool };
   throw new ReeveError("invalid", `${name} is a server. Name one of its tools, such as ${tools[0]?.name}.`);
@@ -123,7 +130,7 @@ async function findOne(context: Context, project: Project, name: string): Promis
 export async function showTool(context: Context, project: Project, name: string): Promise<ToolDetail> {
   const own = context.tools.get(name);
   if (own) return { ...ownEntry(context, own), inputSchema: offerOf(own).inputSchema };
-  const { key, tool } = await findOne(context, project, name);
+  const { key, tool } = await findTool(context, project, name);
   const { inputSchema, outputSchema } = tool.latest.definition;
   return {
     ...mcpEntry(key, tool),
@@ -133,93 +140,4 @@ export async function showTool(context: Context, project: Project, name: string)
     confirmedAt: tool.confirmation?.at,
     previous: hasChanged(tool) ? tool.accepted.definition : undefined,
   };
-}
-
-type Decision = { tool: KnownTool; classification: Classification; from: "hints" | "person" };
-
-/** Binds each classification to the stored definition, which is the one that the person was shown. */
-async function decide(
-  { committer, clock, principal }: Context,
-  key: ServerKey,
-  type: "tool:classify" | "tool:confirm",
-  decisions: readonly Decision[],
-): Promise<ToolEntry[]> {
-  if (key.projectId === null && principal.projectIds)
-    throw new ReeveError(
-      "denied",
-      `Every project shares ${key.server}, so only someone who sees them all may do that.`,
-    );
-  const by = principal.id;
-  const at = clock.now();
-  const decided = decisions.map(({ tool, ...decision }) => ({
-    ...tool,
-    accepted: tool.latest,
-    confirmation: { ...decision, by, at },
-  }));
-  await committer.commit(
-    async (tx) => {
-      for (const tool of decided) {
-        const stored = await tx.tools.get(key, tool.name);
-        if (!stored?.offered || fingerprint(stored.latest) !== fingerprint(tool.latest)) throw stale(tool.name);
-        await keep(tx, key, tool);
-      }
-      const events = decided.map(({ name, latest, confirmation: { classification } }) => {
-        return { type, tool: name, hash: fingerprint(latest), classification, by };
-      });
-      await recordOn(tx, key, at, events);
-    },
-    { flush: true },
-  );
-  return decided.map((tool) => mcpEntry(key, tool));
-}
-
-function stale(name: string): ReeveError {
-  return new ReeveError("conflict", `${name} has changed since you read it. Read \`reeve tools show ${name}\` again.`);
-}
-
-function checkHash(tool: KnownTool, hash: string | undefined): void {
-  if (hash !== undefined && !fingerprint(tool.latest).startsWith(hash)) throw stale(tool.name);
-}
-
-export async function classifyTool(
-  context: Context,
-  project: Project,
-  { name, hash, ...given }: { name: string; hash?: string } & Partial<Classification>,
-): Promise<ToolEntry> {
-  const changes = Object.entries(given).filter(([, value]) => value !== undefined);
-  if (changes.length === 0)
-    throw new ReeveError(
-      "invalid",
-      "Give an effect, a trust level, authority arguments, or whether it is destructive.",
-    );
-  const { key, tool } = await findOne(context, project, name);
-  checkHash(tool, hash);
-
-  const { properties } = tool.latest.definition.inputSchema;
-  const inputs = isJsonObject(properties) ? Object.keys(properties) : [];
-  const unknown = given.authority?.find((argument) => !inputs.includes(argument));
-  if (unknown !== undefined)
-    throw new ReeveError("invalid", `${name} has no argument "${unknown}". It has: ${inputs.join(", ") || "none"}.`);
-  const classification: Classification = { ...classificationOf(tool), ...Object.fromEntries(changes) };
-  if (classification.effect === "read" && classification.destructive)
-    throw new ReeveError("invalid", `${name} cannot be both a read and destructive.`);
-  const [entry] = await decide(context, key, "tool:classify", [{ tool, classification, from: "person" }]);
-  return present(entry, "the classified tool");
-}
-
-export async function confirmTools(
-  context: Context,
-  project: Project,
-  { name, hash }: { name: string; hash?: string },
-): Promise<ToolEntry[]> {
-  const { key, tools } = await find(context, project, name);
-  if (hash !== undefined && name === key.server)
-    throw new ReeveError("invalid", `A hash belongs to one tool, and ${name} is a server.`);
-  const waiting = tools.filter((tool) => !tool.confirmation || hasChanged(tool));
-  for (const tool of tools) checkHash(tool, hash);
-  const decisions = waiting.map(
-    (tool): Decision => ({ tool, classification: suggestionFor(tool), from: tool.confirmation?.from ?? "hints" }),
-  );
-  const decided = await decide(context, key, "tool:confirm", decisions);
-  return tools.map((tool) => decided.find((entry) => entry.name === tool.name) ?? mcpEntry(key, tool));
 }

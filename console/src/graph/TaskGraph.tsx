@@ -15,7 +15,7 @@ import type { Tone } from "../ui/controls.tsx";
 import "./graph.css";
 import { type GraphTask, layOut, NODE } from "./layout.ts";
 
-export interface DrawnTask extends GraphTask {
+interface DrawnTask extends GraphTask {
   /** Its tool or agent. */
   actor: string;
   status?: TaskStatus;

@@ -2,7 +2,7 @@ import type { Kysely, SelectQueryBuilder } from "kysely";
 import type { AgentRecord } from "../../domain/agents.ts";
 import type { AgentPlace, AgentStore, StoredAgent, WorkPlace } from "../../domain/ports/agents-store.ts";
 import { key, required, scoped } from "./columns.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { Database } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
 
 export interface AgentTables {
@@ -23,7 +23,7 @@ export interface AgentTables {
   accepted_routes: { org_id: string; project_id: string; work: string; agent: string; requests: string };
 }
 
-export async function createAgentTables(db: Database, _dialect: Dialect): Promise<void> {
+export async function createAgentTables(db: Database): Promise<void> {
   await scoped(db.schema.createTable("agents").addColumn("id", "text", key))
     .addColumn("name", "text", required)
     .addColumn("assigned", "integer", required)
@@ -85,7 +85,7 @@ function presentIn(projectId: string, rows: readonly Row[]): StoredAgent[] {
   });
 }
 
-export function agentStore(db: Database, _dialect: Dialect): AgentStore {
+export function agentStore(db: Database): AgentStore {
   return {
     published: async (place) => presentIn(place.projectId, (await selectPublished(db, place)).rows),
 

@@ -1,7 +1,7 @@
 import { type InferResult, type Insertable, type RawBuilder, sql } from "kysely";
 import type { AuditStore, SeqInStream, StoredRecord, StreamFacts } from "../../domain/ports/audit-store.ts";
 import { key, required, scoped } from "./columns.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { Database } from "./dialect.ts";
 import { prepared, preparedWrite } from "./prepared.ts";
 
 export interface AuditTables {
@@ -20,7 +20,7 @@ export interface AuditTables {
 // Literal, since a partial index serves only a query that repeats its condition.
 const IS_RULING = sql<boolean>`(type like '%:refuse%' or type like 'inbox:%' or type like '%:approve')`;
 
-export async function createAuditTables(db: Database, _dialect: Dialect): Promise<void> {
+export async function createAuditTables(db: Database): Promise<void> {
   await scoped(db.schema.createTable("signatures").addColumn("stream", "text", key))
     .addColumn("seq", "bigint", required)
     .addColumn("hash", "text", required)
@@ -152,7 +152,7 @@ const upsertSignature = preparedWrite((db, row: Insertable<AuditTables["signatur
     .onConflict((conflict) => conflict.column("stream").doUpdateSet(head));
 });
 
-export function auditStore(db: Database, _dialect: Dialect): AuditStore {
+export function auditStore(db: Database): AuditStore {
   // A stream of the whole org has no project, and may speak of any: it is for those who see them all.
   const inProjects = (column: string, projectIds: readonly string[] | undefined) =>
     projectIds ? sql<boolean>`${sql.ref(column)} in (${sql.join([null, ...projectIds])})` : sql<boolean>`1 = 1`;

@@ -124,7 +124,7 @@ async function first<Body>(result: Promise<{ rows: { body: string }[] }>): Promi
   return bodies<Body>((await result).rows)[0];
 }
 
-export function behaviorStore(db: Database, _dialect: Dialect): BehaviorStore {
+export function behaviorStore(db: Database): BehaviorStore {
   async function links<Body>(table: LinkTable, by: "run" | "behavior", id: string): Promise<Body[]> {
     return bodies(await db.selectFrom(table).select("body").where(`${by}_id`, "=", id).execute());
   }

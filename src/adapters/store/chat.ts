@@ -63,7 +63,7 @@ const rowOf = (value: { id: string }, orgId: string): Row => ({
   record: JSON.stringify(value),
 });
 
-export function chatStore(db: Database, _dialect: Dialect): ChatStore {
+export function chatStore(db: Database): ChatStore {
   const byId =
     <Value>(table: Exclude<keyof ChatTables, "conversation_members">) =>
     async (id: string): Promise<Value | undefined> => {

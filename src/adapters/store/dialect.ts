@@ -47,7 +47,7 @@ export interface TermIndex {
   best(db: Database, query: TokenQuery): Promise<number[]>;
 }
 
-export interface TokenQuery {
+interface TokenQuery {
   tokens: readonly string[];
   /** Whose documents count, beside those of no project. Unset, every project's. */
   projectIds: readonly string[] | undefined;

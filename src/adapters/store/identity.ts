@@ -1,6 +1,6 @@
 import type { IdentityStore } from "../../domain/ports/identity-store.ts";
 import { key, required } from "./columns.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { Database } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
 
 export interface IdentityTables {
@@ -19,7 +19,7 @@ export interface IdentityTables {
   };
 }
 
-export async function createIdentityTables(db: Database, _dialect: Dialect): Promise<void> {
+export async function createIdentityTables(db: Database): Promise<void> {
   await db.schema
     .createTable("orgs")
     .addColumn("id", "text", key)
@@ -68,7 +68,7 @@ async function first<Entry>(query: Parameters<typeof entries>[0]): Promise<Entry
   return (await entries<Entry>(query))[0];
 }
 
-export function identityStore(db: Database, _dialect: Dialect): IdentityStore {
+export function identityStore(db: Database): IdentityStore {
   const membersOf = (orgId: string) => db.selectFrom("members").select(["id", "entry"]).where("org_id", "=", orgId);
   const credentials = () => db.selectFrom("credentials").select("entry");
 

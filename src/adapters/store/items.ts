@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { ItemLink, WorkItem } from "../../domain/items.ts";
 import { type ItemRef, type ItemStore, POSITION_GAP } from "../../domain/ports/items-store.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { Database } from "./dialect.ts";
 import { bulkItems, rowOf } from "./item-bulk.ts";
 import { ACTIVE_FIRST, itemLists, toItem } from "./item-lists.ts";
 import { termsOfItem } from "./item-terms.ts";
@@ -28,7 +28,7 @@ const selectItem = prepared((db, { orgId, id }: { orgId: string; id: string }) =
     .where("id", "=", id),
 );
 
-export function itemStore(db: Database, _dialect: Dialect): ItemStore {
+export function itemStore(db: Database): ItemStore {
   async function reindex(orgId: string, seq: number, before: WorkItem, after?: WorkItem): Promise<void> {
     const stale = termsOfItem(before);
     for (const term of after ? termsOfItem(after) : []) {

@@ -3,7 +3,7 @@ import type { MemoryEntry, MemoryStatus, MemoryType, Partition } from "../../dom
 import type { MemoryStore } from "../../domain/ports/memory-store.ts";
 import type { Trust } from "../../domain/trust.ts";
 import { key, required, scoped } from "./columns.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { Database } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
 
 interface MemoryRow {
@@ -27,7 +27,7 @@ export interface MemoryTables {
   memories: MemoryRow;
 }
 
-export async function createMemoryTables(db: Database, _dialect: Dialect): Promise<void> {
+export async function createMemoryTables(db: Database): Promise<void> {
   await scoped(db.schema.createTable("memories").addColumn("id", "text", key))
     .addColumn("type", "text", required)
     .addColumn("partition", "text", required)
@@ -81,7 +81,7 @@ function entryOf(row: MemoryRow): MemoryEntry {
   };
 }
 
-export function memoryStore(db: Database, _dialect: Dialect): MemoryStore {
+export function memoryStore(db: Database): MemoryStore {
   const kept = (orgId: string) =>
     db.selectFrom("memories").selectAll().where("org_id", "=", orgId).where("status", "in", KEPT);
 

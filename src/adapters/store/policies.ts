@@ -1,7 +1,7 @@
 import { fingerprint } from "../../domain/json.ts";
 import type { PolicySlots, PolicyStore } from "../../domain/ports/policies-store.ts";
 import { key, required, scoped } from "./columns.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { Database } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
 
 export interface PolicyTables {
@@ -17,7 +17,7 @@ export interface PolicyTables {
   };
 }
 
-export async function createPolicyTables(db: Database, _dialect: Dialect): Promise<void> {
+export async function createPolicyTables(db: Database): Promise<void> {
   await scoped(db.schema.createTable("policies").addColumn("id", "text", key))
     .addColumn("slot", "text", required)
     .addColumn("hash", "text", required)
@@ -36,7 +36,7 @@ const selectVersions = prepared(
       .where("slot", "in", [org, user, project, conversation, agent]),
 );
 
-export function policyStore(db: Database, _dialect: Dialect): PolicyStore {
+export function policyStore(db: Database): PolicyStore {
   return {
     async get(id) {
       const row = await db.selectFrom("policies").select("body").where("id", "=", id).executeTakeFirst();

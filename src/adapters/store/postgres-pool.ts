@@ -6,7 +6,7 @@ import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Database } from "./dialect.ts";
 import { clientOf, fallsBackToPlain, requireOwnSessions, type Server, unreachable } from "./postgres-server.ts";
 import { fromStored, StoreCompiler, toStored } from "./postgres-sql.ts";
-import { databaseOver, type Run, type Statement } from "./runner.ts";
+import { databaseOver, type Run } from "./runner.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 /** For a network that has gone silent. */
@@ -44,8 +44,6 @@ function explained(error: unknown, { label }: Server): unknown {
   if (code === "54000") return new ReeveError("invalid", `A name or key is too long to store: ${messageOf(error)}.`);
   return error;
 }
-
-export type { Run, Statement };
 
 export function kyselyOver(run: Run): Database {
   return databaseOver(run, {

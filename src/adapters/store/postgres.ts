@@ -7,12 +7,13 @@ import { offerTimer, withdrawTimer } from "../queue/timer-jobs.ts";
 import type { Database, Dialect } from "./dialect.ts";
 import { appendRecords } from "./postgres-append.ts";
 import { allowingForRestarts, LEASE_CLOCKS, noteDatabaseUp, RESTART_ALLOWANCE } from "./postgres-leases.ts";
-import { createPool, kyselyOver, openSessions, type Run, type Sessions, type Statement } from "./postgres-pool.ts";
+import { createPool, kyselyOver, openSessions, type Sessions } from "./postgres-pool.ts";
 import { openRelay, relayChannel } from "./postgres-relay.ts";
 import { type Server, serverAt } from "./postgres-server.ts";
 import { textSearchIndex } from "./postgres-terms.ts";
 import { LAST_COMMITS, LOCKS, retried, transact } from "./postgres-transaction.ts";
 import { openVectorIndex } from "./postgres-vectors.ts";
+import type { Run, Statement } from "./runner.ts";
 
 const CONNECTIONS = { writing: 6, reading: 4, urgent: 1, queue: 3 };
 

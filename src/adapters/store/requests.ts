@@ -1,6 +1,6 @@
 import type { RequestKey, RequestStore } from "../../domain/ports/requests-store.ts";
 import { required } from "./columns.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { Database } from "./dialect.ts";
 
 interface KeyRow {
   org_id: string;
@@ -12,7 +12,7 @@ export interface RequestTables {
   keyed_requests: KeyRow & { fingerprint: string; answer: string | null; created_at: number };
 }
 
-export async function createRequestTables(db: Database, _dialect: Dialect): Promise<void> {
+export async function createRequestTables(db: Database): Promise<void> {
   await db.schema
     .createTable("keyed_requests")
     .addColumn("org_id", "text", required)
@@ -30,7 +30,7 @@ function rowOf({ orgId, principalId, key }: RequestKey): KeyRow {
   return { org_id: orgId, principal_id: principalId, request_key: key };
 }
 
-export function requestStore(db: Database, _dialect: Dialect): RequestStore {
+export function requestStore(db: Database): RequestStore {
   return {
     get: (key) =>
       db

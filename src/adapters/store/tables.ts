@@ -19,7 +19,7 @@ import type { ToolTables } from "./tools.ts";
 import type { TriggerTables } from "./triggers.ts";
 import type { WebhookTables } from "./webhooks.ts";
 
-export interface Scoped {
+interface Scoped {
   org_id: string;
   project_id: string;
 }

@@ -1,6 +1,6 @@
 import type { ServerKey, ToolStore } from "../../domain/ports/tools-store.ts";
 import { required, scoped } from "./columns.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { Database } from "./dialect.ts";
 
 /** `project_id` is empty for a server that the whole org shares. */
 interface ServerRow {
@@ -14,7 +14,7 @@ export interface ToolTables {
   mcp_tools: ServerRow & { name: string; offered: number; body: string };
 }
 
-export async function createToolTables(db: Database, _dialect: Dialect): Promise<void> {
+export async function createToolTables(db: Database): Promise<void> {
   await scoped(db.schema.createTable("mcp_servers"))
     .addColumn("server", "text", required)
     .addColumn("body", "text", required)
@@ -34,7 +34,7 @@ function rowOf({ orgId, projectId, server }: ServerKey): ServerRow {
   return { org_id: orgId, project_id: projectId ?? "", server };
 }
 
-export function toolStore(db: Database, _dialect: Dialect): ToolStore {
+export function toolStore(db: Database): ToolStore {
   return {
     async server(key) {
       const row = await db

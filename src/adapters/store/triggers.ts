@@ -1,6 +1,6 @@
 import type { TriggerStore } from "../../domain/ports/triggers-store.ts";
 import { key, required, scoped } from "./columns.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { Database } from "./dialect.ts";
 
 interface Scoped {
   org_id: string;
@@ -36,7 +36,7 @@ async function entries<Entry>(query: { execute(): Promise<{ entry: string }[]> }
   return (await query.execute()).map(({ entry }) => JSON.parse(entry));
 }
 
-export function triggerStore(db: Database, _dialect: Dialect): TriggerStore {
+export function triggerStore(db: Database): TriggerStore {
   const jobs = () => db.selectFrom("triggers").select("entry");
   const firingsOf = (jobId: string) => db.selectFrom("firings").select("entry").where("trigger_id", "=", jobId);
 

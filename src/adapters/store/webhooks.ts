@@ -1,7 +1,7 @@
 import type { WebhookStore } from "../../domain/ports/webhooks-store.ts";
 import type { DeliveryStatus } from "../../domain/webhooks.ts";
 import { key, required } from "./columns.ts";
-import type { Database, Dialect } from "./dialect.ts";
+import type { Database } from "./dialect.ts";
 import { prepared } from "./prepared.ts";
 
 interface Row {
@@ -41,7 +41,7 @@ const selectOfOrg = prepared((db, { orgId }: { orgId: string }) =>
   db.selectFrom("webhooks").select("record").where("org_id", "=", orgId).orderBy("created_at", "desc"),
 );
 
-export function webhookStore(db: Database, _dialect: Dialect): WebhookStore {
+export function webhookStore(db: Database): WebhookStore {
   async function find<Found>(table: keyof WebhookTables, id: string): Promise<Found | undefined> {
     const row = await db.selectFrom(table).select("record").where("id", "=", id).executeTakeFirst();
     return row && JSON.parse(row.record);

@@ -46,7 +46,7 @@ function pinned(handle: FileHandle, path: string): string {
 }
 
 /** Works in a folder by a name that stays true. `host` must be reachable with no link. */
-export async function inFolder<T>(host: string, work: (folder: string, handle: FileHandle) => Promise<T>): Promise<T> {
+async function inFolder<T>(host: string, work: (folder: string, handle: FileHandle) => Promise<T>): Promise<T> {
   const handle = await open(host, constants.O_RDONLY | constants.O_DIRECTORY);
   try {
     const folder = pinned(handle, host);

@@ -13,12 +13,12 @@ export interface Background {
   label?: Label;
 }
 
-export interface Retrieved {
+interface Retrieved {
   given: SuppliedBehavior[];
   heldOut: SuppliedBehavior[];
 }
 
-export interface RouteRequest {
+interface RouteRequest {
   goal: string;
   named?: string;
   needsWrite: boolean;

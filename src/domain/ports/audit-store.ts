@@ -37,7 +37,7 @@ export interface StoredRecord {
   hash: string;
 }
 
-export interface AuditScope {
+interface AuditScope {
   orgId: string;
   /** Unset, every project. */
   projectIds?: readonly string[];
@@ -52,7 +52,7 @@ export interface RecordPlace extends SeqInStream {
   at: number;
 }
 
-export interface RecordQuery extends AuditScope {
+interface RecordQuery extends AuditScope {
   stream?: string;
   /** A whole type, or the part before its colon. */
   type?: string;

@@ -1,6 +1,6 @@
 import type { Attachment, ChatApproval, Conversation, ConversationKind, StoredMessage } from "../chat.ts";
 
-export interface ConversationQuery {
+interface ConversationQuery {
   orgId: string;
   personId: string;
   /** Unset, every project. Global chats belong to none. */

@@ -47,7 +47,7 @@ export interface PullRequestText {
 }
 
 /** `refused` and `limited` opened nothing. After `unknown`, a pull request may exist. */
-export type Opening =
+type Opening =
   { outcome: "opened"; pullRequest: PullRequest } | { outcome: "refused" | "limited" | "unknown"; message: string };
 
 /** One GitHub, with the installation's token. A failure is a ReeveError that names the cause. */

@@ -1,6 +1,6 @@
 import type { Credential, Member, Org } from "../identity.ts";
 
-export interface CredentialQuery {
+interface CredentialQuery {
   /** Unset, every org's. */
   orgId?: string;
   kind?: Credential["kind"];

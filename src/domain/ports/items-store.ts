@@ -19,7 +19,7 @@ export interface ItemFilter {
 }
 
 export type ItemRef = Pick<WorkItem, "id" | "orgId" | "projectId">;
-export type Column = Pick<WorkItem, "projectId" | "board" | "status">;
+type Column = Pick<WorkItem, "projectId" | "board" | "status">;
 
 export interface ListedItem {
   item: WorkItem;
@@ -34,7 +34,7 @@ export interface ItemPlace {
   position: number;
 }
 
-export interface ProjectReads {
+interface ProjectReads {
   project(orgId: string, id: string): Promise<ProjectRecord | undefined>;
   /** Whatever its case. */
   projectNamed(orgId: string, name: string): Promise<ProjectRecord | undefined>;
@@ -69,7 +69,7 @@ export interface Dependency {
 }
 
 /** For imports and exports, which must not pay a query for each item. */
-export interface BulkItemReads {
+interface BulkItemReads {
   getAll(project: ProjectRef, ids: readonly string[]): Promise<Map<string, WorkItem>>;
   /** Each item's, oldest first. */
   commentsOfAll(project: ProjectRef, ids: readonly string[]): Promise<Map<string, ItemComment[]>>;

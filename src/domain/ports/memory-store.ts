@@ -1,6 +1,6 @@
 import type { Lineage, MemoryEntry, MemoryStatus, MemoryType, Partition } from "../memory.ts";
 
-export interface MemoryFilter {
+interface MemoryFilter {
   orgId: string;
   /** Its own entries, and the org's public ones. */
   projectId: string;

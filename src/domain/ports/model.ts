@@ -15,7 +15,7 @@ export interface CallPart {
   meta?: JsonObject;
 }
 
-export interface CallResult {
+interface CallResult {
   id: string;
   name: string;
   ok: boolean;

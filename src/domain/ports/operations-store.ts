@@ -58,7 +58,7 @@ export interface BackupStore extends BackupReads {
   endLoad(counters: Snapshot["counters"]): Promise<void>;
 }
 
-export interface RetentionReads {
+interface RetentionReads {
   /** In order of id: runs that have ended, are at rest and have not been pruned. */
   restingRuns(createdBefore: number, afterId: string, limit: number): Promise<RunSummary[]>;
   /** Blobs that a pruned run gave up and that are still stored, in order. */

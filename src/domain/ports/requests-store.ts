@@ -5,7 +5,7 @@ export interface RequestKey {
 }
 
 /** A request that came with an idempotency key. */
-export interface KeptRequest {
+interface KeptRequest {
   fingerprint: string;
   /** JSON. Null until the request has ended. */
   answer: string | null;

@@ -49,7 +49,7 @@ export interface Candidate {
   weights: number[];
 }
 
-export interface CandidateQuery extends Omit<SearchQuery, "text"> {
+interface CandidateQuery extends Omit<SearchQuery, "text"> {
   /** A candidate has at least one of these. */
   anyOf: readonly string[];
   terms: readonly string[];

@@ -7,7 +7,7 @@ export interface ServerKey {
   server: string;
 }
 
-export interface KnownServer {
+interface KnownServer {
   /** The fingerprint of the command or URL that was last tried. */
   origin: string;
   /** The fingerprint of the config's choice among its tools. */

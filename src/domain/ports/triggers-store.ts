@@ -1,7 +1,7 @@
 import type { Firing, Job, JobKind } from "../jobs.ts";
 import type { ListQuery } from "./store.ts";
 
-export interface FiringQuery {
+interface FiringQuery {
   outcomes?: readonly Firing["outcome"][];
   /** Only those with a lower `seq`. */
   before?: number;

@@ -1,6 +1,6 @@
 import type { DeliveryStatus, Webhook, WebhookDelivery } from "../webhooks.ts";
 
-export interface DeliveryQuery {
+interface DeliveryQuery {
   webhookId: string;
   /** Unset, every project's. */
   projectIds?: readonly string[];

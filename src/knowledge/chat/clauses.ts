@@ -2,7 +2,7 @@ import * as V from "./vocabulary.ts";
 import { type Word, wordsOf } from "./words.ts";
 
 /** Only a `request` can ask for a change outright. A `remark` has no verb in front: "priority high on PAY-7". */
-export type Mood = "request" | "remark" | "question" | "negated" | "hypothetical";
+type Mood = "request" | "remark" | "question" | "negated" | "hypothetical";
 
 export interface Clause {
   mood: Mood;

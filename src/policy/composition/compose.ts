@@ -6,7 +6,7 @@ import { factsOf, requestOf } from "./facts.ts";
 import type { Match } from "./match.ts";
 import { like } from "./values.ts";
 
-export interface MatchedRule {
+interface MatchedRule {
   layer: Layer;
   effect: RuleEffect;
   rule: string;

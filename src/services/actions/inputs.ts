@@ -18,6 +18,11 @@ export const text = z
   .min(1, "must not be empty")
   .max(MAX_TEXT_CHARS, `must be at most ${MAX_TEXT_CHARS} characters`);
 export const name = z.string().trim().min(1, "must not be empty").max(2000);
+export const upTo = (chars: number): z.ZodString => z.string().trim().max(chars, `must be at most ${chars} characters`);
+export const line = (chars: number): z.ZodString =>
+  upTo(chars)
+    .min(1, "must not be empty")
+    .regex(/^[^\r\n\0]*$/, "must be one line");
 export const limit = z.int().min(1).max(100_000).default(1000).describe("How many to list, newest first");
 
 /** For a list that is whole unless the caller asks for a page. */

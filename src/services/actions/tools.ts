@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { CLASSIFIABLE_TRUST } from "../../domain/mcp.ts";
 import { projectFor } from "../project.ts";
-import { classifyTool, confirmTools, listTools, showTool } from "../tool-catalogue.ts";
+import { listTools, showTool } from "../tool-catalogue.ts";
+import { classifyTool, confirmTools } from "../tool-decisions.ts";
 import { action } from "./action.ts";
 import { limit, name } from "./inputs.ts";
 

@@ -4,7 +4,7 @@ import { runsTheOrg } from "../../domain/identity.ts";
 import { sha256 } from "../../domain/json.ts";
 import { oneLine } from "../../domain/text.ts";
 import { attachmentActions } from "../actions/attachments.ts";
-import { projectActions } from "../actions/items.ts";
+import { projectActions } from "../actions/projects.ts";
 import { inviteActions, memberActions, orgActions } from "../actions/team.ts";
 import { toolActions } from "../actions/tools.ts";
 import { contentOf } from "../attachments.ts";

@@ -6,7 +6,7 @@ import type { Context } from "../context.ts";
 import { changeAs, projectIdsOf, requireManages, requireMember } from "./members.ts";
 import { type Change, issue, retire } from "./records.ts";
 
-export const MAX_LIVE_CREDENTIALS = 200;
+const MAX_LIVE_CREDENTIALS = 200;
 
 export interface TokenView extends Pick<Credential, "id" | "member" | "createdAt" | "expiresAt"> {
   name: string;

@@ -16,7 +16,7 @@ export interface Reader {
 }
 
 /** One iterator, and the readers who are all at the same place in it. */
-export interface Feed {
+interface Feed {
   readers: Set<Reader>;
   position: number;
   gathered: string;

@@ -11,7 +11,7 @@ const REVIEW_MS = 1000;
 /** A client with this much unread gets no more until it has read it, and then catches up from the journal. */
 const MAX_UNREAD_BYTES = 1024 * 1024;
 
-export interface StreamSource {
+interface StreamSource {
   /** The same for sources that give the same updates. */
   topic: string;
   after: unknown;

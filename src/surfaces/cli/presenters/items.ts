@@ -1,5 +1,6 @@
 import type { ItemView } from "../../../domain/items.ts";
-import { ITEMS_PER_PAGE, itemActions, type projectActions } from "../../../services/actions/items.ts";
+import { ITEMS_PER_PAGE, itemActions } from "../../../services/actions/items.ts";
+import type { projectActions } from "../../../services/actions/projects.ts";
 import { carryOn } from "../main-job.ts";
 import {
   renderBoard,

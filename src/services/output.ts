@@ -87,12 +87,19 @@ async function editFiles(
   return edits;
 }
 
-/** Nothing is pushed unless the caller or the run's start has said `pull_request`. */
-function chosenOutput({ output, branch, file, repository, base, draft }: ApplyOptions, planned: Output): Output {
+/** Nothing is pushed unless the person who applies has said `pull_request`, now or when they started the run. */
+function chosenOutput({ principal }: Context, { id, request }: RunState, options: ApplyOptions): Output {
+  const { output, branch, file, repository, base, draft } = options;
+  const { output: planned, principal: starter } = request;
   const implied = branch && planned !== "pull_request" ? "branch" : file ? "patch" : planned;
   const chosen = output ?? implied;
   if (chosen !== "pull_request" && (repository || base || draft))
     throw new ReeveError("invalid", "A repository, a base and a draft go with the output pull_request.");
+  const choseItThemselves = output !== undefined || (starter.id === principal.id && starter.scopes.includes("decide"));
+  if (chosen === "pull_request" && !choseItThemselves) {
+    const ways = `\`reeve github preview ${id}\` shows where. Apply with --output pull_request to agree, or name another output.`;
+    throw new ReeveError("invalid", `An agent or another person started ${id} to be pushed as a pull request. ${ways}`);
+  }
   return chosen;
 }
 
@@ -127,7 +134,7 @@ export function applyRun(context: Context, id: string, options: ApplyOptions): P
     await record({
       type: "output:apply",
       by: principal.id,
-      content: await deliver(resolveOutput(chosenOutput(options, run.request.output), source)),
+      content: await deliver(resolveOutput(chosenOutput(context, run, options), source)),
     });
   });
 }

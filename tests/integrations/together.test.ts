@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { defineTool } from "../../src/index.ts";
+import { asAgent } from "../../src/services/identity/authenticate.ts";
 import { type AgentScript, doing, planned, withAgent } from "../acp/harness.ts";
 import { startGitHub, TOKEN } from "../github/github-server.ts";
 import { openWithGitHub, writing } from "../github/support.ts";
@@ -10,6 +11,7 @@ import { hasSandbox } from "../support/programs.ts";
 import { byTurn, call, execute, openReeve, settled } from "../support/reeve.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { startServer } from "../support/server.ts";
+import { openTeam, refused } from "../team/team.ts";
 import { collector } from "../telemetry/collector.ts";
 import { receiver } from "../webhooks/support.ts";
 
@@ -161,6 +163,22 @@ describe("a pull request", () => {
     expect(github.pulls[0]?.body).toContain("Mend the crash");
     expect(github.pulls[0]?.body).not.toContain("card-holder");
     expect((await reeve.runs.receipt({ id })).task).toContain("card-holder");
+  });
+
+  test("is not opened by a plain apply when an agent or another person chose it", async () => {
+    const github = await startGitHub();
+    const home = scratchFolder({ "config.yaml": JSON.stringify(github.config) });
+    const { host, as, services, join, workspace } = await openTeam({ home, env: github.env });
+    await host.projects.create({ name: "shop", folder: github.adopt(workspace) });
+    const plan = await host.plans.create({ plan: { summary: "Add b", tasks: [writing("b.txt", "two\n")] } });
+    for (const chooser of [as(asAgent(services.localPrincipal)), await join("member", "member")]) {
+      const schedule = await chooser.schedules.create({ cron: "@yearly", plan: plan.id, output: "pull_request" });
+      await host.schedules.approve({ id: schedule.id });
+      const { id } = await host.runs.wait({ id: (await host.schedules.fire({ id: schedule.id })).id });
+      await refused(host.runs.apply({ id }), "invalid", /--output pull_request/);
+      await host.runs.apply({ id, output: "pull_request" });
+    }
+    expect(github.pulls).toHaveLength(2);
   });
 
   test("is what applying does only on the word of a repository that is trusted", async () => {

@@ -65,12 +65,12 @@ function checkReceipt(receipt: JsonObject, ambiguities: Verdict["problems"], key
     status: keyring.trusts(publicKey) ? "sound" : "unknown_signer",
     signer: keyFingerprint(publicKey),
     problems,
-    runId: isJsonObject(parts.run) ? String(parts.run.id) : undefined,
+    runId: isJsonObject(parts.run) && typeof parts.run.id === "string" ? parts.run.id : undefined,
   };
 }
 
 function isExportLine(value: unknown): boolean {
-  return isJsonObject(value) && ["header", "stream", "record"].includes(String(value.kind));
+  return isJsonObject(value) && ["header", "stream", "record"].some((kind) => kind === value.kind);
 }
 
 function checkDocument(name: string, { value, ambiguities }: Parsed, keyring: Keyring): Verdict {
@@ -88,8 +88,7 @@ function checkDocument(name: string, { value, ambiguities }: Parsed, keyring: Ke
 
 async function tryParse(text: string): Promise<Parsed | string> {
   return parse(text).catch((error) => {
-    // A line that is nested too deep overflows the stack.
-    if (error instanceof SyntaxError || error instanceof RangeError) return oneLine(messageOf(error), 200);
+    if (error instanceof SyntaxError) return oneLine(messageOf(error), 200);
     throw error;
   });
 }

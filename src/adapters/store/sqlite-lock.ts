@@ -6,7 +6,7 @@ import { ReeveError } from "../../domain/errors.ts";
 
 /** SQLite waits by blocking the process, so it waits only this long at a time. */
 export const BUSY_TIMEOUT_MS = 50;
-const MAX_LOCK_WAIT_MS = 60_000;
+const MAX_LOCK_WAIT_MS = 180_000;
 /** A lease has at least two seconds left at any time, so it outlasts a shorter hold. */
 const LONG_HOLD_MS = 500;
 

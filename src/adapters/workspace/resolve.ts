@@ -21,6 +21,8 @@ export interface Layout {
 }
 
 const MAX_LINKS = 40;
+const MAX_PATH_CHARS = 4096;
+const MAX_NAMES_SUGGESTED = 20;
 
 /** Where the file that is known by this absolute path really is. */
 export function hostPath({ top, place }: Layout, path: string): string {
@@ -72,11 +74,20 @@ function isLink(layout: Layout, path: string, host: string): boolean {
 
 /** The longest ending of an invented path that exists here, or failing that, whose folder does. */
 function suggest(layout: Layout, path: string): string | undefined {
-  const names = path.split("/").filter((name) => name !== "" && name !== "." && name !== "..");
+  const names = path
+    .split("/")
+    .filter((name) => name !== "" && name !== "." && name !== "..")
+    .slice(-MAX_NAMES_SUGGESTED);
   const endings = names.map((_, at) => names.slice(at).join("/")).filter((ending) => !hasReservedName(ending));
   const exists = (ending: string): boolean => {
-    const real = followLinks(layout, ending);
-    return isWithin(layout.folder, real) && statOf(hostPath(layout, real)) !== undefined;
+    try {
+      const real = followLinks(layout, ending);
+      return isWithin(layout.folder, real) && statOf(hostPath(layout, real)) !== undefined;
+    } catch (error) {
+      // A guess that leads into a loop of links is only a bad guess.
+      if (error instanceof ReeveError) return false;
+      throw error;
+    }
   };
   return endings.find(exists) ?? endings.find((ending) => ending.includes("/") && exists(dirname(ending)));
 }
@@ -88,6 +99,8 @@ export function isOwnData({ top, home }: Layout, path: string): boolean {
 
 export function resolvePath(layout: Layout, written: string): ResolvedPath {
   if (written.includes("\0")) throw new ReeveError("invalid", "A path cannot hold a NUL character.");
+  if (written.length > MAX_PATH_CHARS)
+    throw new ReeveError("invalid", `A path has at most ${MAX_PATH_CHARS} characters.`);
   const named = written.replace(/^~(?=\/|$)/, homedir());
   const real = followLinks(layout, named);
   if (!isWithin(layout.folder, real)) {

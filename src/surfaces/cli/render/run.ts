@@ -1,6 +1,6 @@
 import { isWorking } from "../../../domain/execution-control.ts";
 import { REPLAYED_NOTE } from "../../../domain/output.ts";
-import { oneLine, plural } from "../../../domain/text.ts";
+import { excerpt, oneLine, plural } from "../../../domain/text.ts";
 import type { RunView, TaskView } from "../../../domain/views.ts";
 import { colour, indent, safe } from "../terminal.ts";
 import { renderChecks, renderFiles } from "./diff.ts";
@@ -9,6 +9,13 @@ import { commands, duration, renderUsage } from "./parts.ts";
 import { renderAgents, renderHandoffs } from "./supervision.ts";
 
 const MAX_TASKS_SHOWN = 40;
+const MAX_ANSWER_CHARS = 2_000_000;
+
+function renderAnswer(answer: string | null | undefined): string {
+  return safe(
+    excerpt(answer ?? "", MAX_ANSWER_CHARS, (omitted) => `${omitted} characters left out: --json gives them all`),
+  );
+}
 
 function section(title: string, body: string): string {
   return body && `${colour.bold(title)}\n${indent(body)}`;
@@ -45,7 +52,7 @@ function renderTasks(tasks: readonly TaskView[]): string {
 /** For a person who has just watched the run, and so has read what its agents said. */
 export function renderOutcome(run: RunView): string {
   const unseen = run.usage.turns === 0 || run.tasks.some(({ tool }) => tool) ? run.answer : undefined;
-  return [unseen && safe(unseen), headline(run), run.failure && safe(run.failure.message), renderHandoffs(run)]
+  return [renderAnswer(unseen), headline(run), run.failure && safe(run.failure.message), renderHandoffs(run)]
     .filter(Boolean)
     .join("\n");
 }
@@ -54,7 +61,7 @@ export function renderRun(run: RunView): string {
   return [
     `${headline(run)}\n${safe(oneLine(run.task, 300))}`,
     run.failure && colour.red(safe(run.failure.message)),
-    run.runType === "execute" && section("Answer", safe(run.answer ?? "")),
+    run.runType === "execute" && section("Answer", renderAnswer(run.answer)),
     run.tasks.length > 1 && section("Tasks", renderTasks(run.tasks)),
     section("Agents", renderAgents(run)),
     section("Handoff", renderHandoffs(run)),

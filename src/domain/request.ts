@@ -87,7 +87,8 @@ export interface RunSettings {
   hostTools: string[];
   sandboxed: boolean;
   workspace: WorkspaceSettings;
-  guardian: { enabled: boolean; model?: string };
+  /** `itemThreats` is what Guardian found in the work item, whose text is part of what the agent is asked. */
+  guardian: { enabled: boolean; model?: string; itemThreats?: { riskScore: number; threats: string[] } };
   /** Messages in the last minute, and in a usual one. */
   senderRate: { recent: number; usual: number };
   contextTokens: number;

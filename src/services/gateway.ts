@@ -6,7 +6,7 @@ import type { EventOf } from "../domain/events.ts";
 import { fingerprint } from "../domain/json.ts";
 import type { PlanArtifact } from "../domain/plan.ts";
 import type { Scope, StoreReads, StreamHead, Transaction } from "../domain/ports/store.ts";
-import type { ExecutionRequest, RunPlan } from "../domain/request.ts";
+import type { ExecutionRequest, RunPlan, RunSettings } from "../domain/request.ts";
 import type { RunState } from "../domain/run-state.ts";
 import type { Settings } from "../domain/settings.ts";
 import type { Toolbox } from "../domain/toolbox.ts";
@@ -18,7 +18,7 @@ import { isLeftToOutside } from "./agents/outside.ts";
 import { usableAgents } from "./agents/usable.ts";
 import type { Services } from "./context.ts";
 import { dispatchOf } from "./dispatch.ts";
-import { loadItemForRun, noteRunOnItem } from "./items/runs.ts";
+import { itemContext, loadItemForRun, noteRunOnItem } from "./items/runs.ts";
 import { resolveOutput } from "./output-choice.ts";
 import { latestVersion, loadPlan, recordPlanEvents, requireOpen } from "./plan-store.ts";
 import { evaluatePolicy } from "./policy.ts";
@@ -163,6 +163,7 @@ async function resolve(
       guardian: {
         enabled: services.user.guardian?.enabled ?? true,
         model: guardianModel && services.models.get(guardianModel).name,
+        itemThreats: item && (await threatsInItem(services, orgId, item.id)),
       },
       // Schedules and triggers have limits of their own, and many may fall due together.
       senderRate: ["schedule", "trigger"].includes(request.surface)
@@ -176,6 +177,16 @@ async function resolve(
     content: version ? { ...version.plan, version: version.version, label: version.label } : null,
   };
   return { created, project };
+}
+
+async function threatsInItem(
+  { store, screen, redactor }: Services,
+  orgId: string,
+  id: string,
+): Promise<RunSettings["guardian"]["itemThreats"]> {
+  const { text = "" } = (await itemContext(store.read, orgId, id)) ?? {};
+  const { safe, ...found } = screen(redactor.text(text), "user_message");
+  return safe ? undefined : found;
 }
 
 function needsModel({ tasks }: Pick<RunPlan, "tasks">): boolean {

@@ -34,7 +34,9 @@ function tightened(first: Assessment, threat: string, weight: number): Assessmen
 }
 
 function assessMessage({ trust, rate }: EventOf<"guardian:assess">, run: RunState): Assessment {
-  if (!run.settings.guardian.enabled) return SAFE;
+  const { enabled, itemThreats } = run.settings.guardian;
+  if (!enabled) return SAFE;
+  if (itemThreats) return { safe: false, ...itemThreats };
   const { outsideText } = run.request;
   // A person may quote an attack to ask about it. In text from outside, the quotes excuse nothing.
   const outside = outsideText === undefined ? SAFE : assess(outsideText, "tool_result");

@@ -67,6 +67,8 @@ export interface BehaviorContent {
   examples: string[];
   conditions: Conditions;
   rules: BehaviorRule[];
+  /** A skill's own `allowed-tools`, in another program's names. It is shown and exported, and grants nothing. */
+  allowedTools?: string | string[];
   /** The text files that came with a skill, by their paths from its folder. */
   files?: Record<string, string>;
 }

@@ -107,6 +107,15 @@ describe("SKILL.md", () => {
     expect(names(await behaviors.search({ query: "cut a build" }))).toEqual(["ship"]);
   });
 
+  it("keeps a skill's allowed-tools through an import, an edit and an export", async () => {
+    const { behaviors } = (await openReeve()).reeve;
+    const text = "\ufeff---\r\ndescription: Steps: [tag]\r\nallowed-tools: Read, Bash(git tag:*)\r\n---\r\nTag it.";
+    await behaviors.import({ path: scratchFolder({ "ship/SKILL.md": text }) });
+    await behaviors.update({ id: "ship", instruction: "Tag it twice.", approve: true });
+    const { files } = await behaviors.export({ path: scratchFolder() });
+    expect(readFileSync(String(files[0]), "utf8")).toContain('allowed-tools: "Read, Bash(git tag:*)"');
+  });
+
   it("exports all that a behavior holds, and takes an edited export as its next version", async () => {
     const { behaviors } = (await openReeve()).reeve;
     const content = {

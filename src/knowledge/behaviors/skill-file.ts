@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type BehaviorContent, behaviorFields, behaviorName } from "../../domain/behaviors.ts";
 import { ReeveError } from "../../domain/errors.ts";
-import type { Json } from "../../domain/json.ts";
+import { asText, type Json } from "../../domain/json.ts";
 import { InvalidInput, problemsOf, section } from "../../domain/parse.ts";
 import { oneLine } from "../../domain/text.ts";
 import { readFrontmatter } from "../frontmatter.ts";
@@ -14,6 +14,8 @@ export interface Skill {
 }
 
 const MAX_DERIVED_DESCRIPTION_CHARS = 500;
+/** The search for the end of a comment starts again at each one that is left open. */
+const MAX_SEARCHED_CHARS = 20_000;
 
 /** Other tools' keys are theirs, so ours live under one key of their own. */
 const skillSchema = z.object({
@@ -21,6 +23,7 @@ const skillSchema = z.object({
   description: behaviorFields.description,
   instruction: behaviorFields.instruction,
   triggers: behaviorFields.examples,
+  "allowed-tools": z.union([z.string().max(10_000), z.array(z.string().max(1000)).max(1000)]).optional(),
   reeve: section({
     id: z.string().optional(),
     conditions: behaviorFields.conditions,
@@ -39,7 +42,10 @@ export function slugOf(name: string): string {
 }
 
 function firstParagraph(body: string): string {
-  const prose = body.replace(/```[\s\S]*?```|<!--[\s\S]*?-->|^#+ .*$|^.+\n[=-]{3,}$/gm, "").trim();
+  const prose = body
+    .slice(0, MAX_SEARCHED_CHARS)
+    .replace(/```[\s\S]*?```|<!--[\s\S]*?-->|^#+ .*$|^.+\n[=-]{3,}$/gm, "")
+    .trim();
   return oneLine((prose || body).split(/\n\s*\n/, 1).join(""), MAX_DERIVED_DESCRIPTION_CHARS);
 }
 
@@ -50,10 +56,15 @@ function phrasesOf(triggers: Json | undefined): unknown {
   const asPhrase = (phrase: Json): string =>
     typeof phrase === "object"
       ? Object.entries(phrase ?? {})
-          .map((pair) => pair.join(": "))
+          .map(([key, value]) => `${key}: ${asText(value ?? "")}`)
           .join(" ")
       : String(phrase).trim();
   return phrases.map(asPhrase).filter(Boolean);
+}
+
+function toolsOf(tools: Json | undefined): unknown {
+  if (Array.isArray(tools)) return phrasesOf(tools);
+  return tools === undefined || tools === null ? undefined : asText(tools);
 }
 
 /** `path` is absolute: the folder names a skill that does not name itself. */
@@ -66,24 +77,25 @@ export async function readSkill(path: string, text: string): Promise<Skill> {
     description: fields.description || firstParagraph(body),
     instruction: body || fields.description,
     triggers: phrasesOf(fields.triggers),
+    "allowed-tools": toolsOf(fields["allowed-tools"]),
     reeve: fields.reeve,
   });
   if (!parsed.success)
     throw new InvalidInput("The skill", problemsOf(parsed.error), ([key]) => lineOf(String(key)) ?? 1);
-  const { name, description, instruction, triggers = [], reeve } = parsed.data;
+  const { name, description, instruction, triggers = [], "allowed-tools": allowedTools, reeve } = parsed.data;
   // Its author wants it used only when a person asks for it, which here is by a label.
   const onRequest = fields["disable-model-invocation"] === true ? { tags: [name] } : {};
   const conditions = reeve?.conditions ?? onRequest;
-  const content = { description, instruction, examples: triggers, conditions, rules: reeve?.rules ?? [] };
+  const content = { description, instruction, examples: triggers, conditions, rules: reeve?.rules ?? [], allowedTools };
   return { name, content, id: reeve?.id };
 }
 
 export async function writeSkill({ name, content, id }: Skill): Promise<string> {
   const { default: yaml } = await import("yaml");
-  const { description, instruction, examples, conditions, rules } = content;
+  const { description, instruction, examples, conditions, rules, allowedTools } = content;
   const unlessEmpty = (value: object): object | undefined => (Object.keys(value).length > 0 ? value : undefined);
   const reeve = { id, conditions: unlessEmpty(conditions), rules: unlessEmpty(rules) };
-  const fields = { name, description, triggers: unlessEmpty(examples), reeve };
+  const fields = { name, description, triggers: unlessEmpty(examples), "allowed-tools": allowedTools, reeve };
   const header = yaml.stringify(fields, {
     lineWidth: 0,
     // Each value stays on one line, which the simpler readers of other tools need.

@@ -48,6 +48,7 @@ function renderBehavior(view: BehaviorView): string {
     ["Rules", rules.map((rule) => JSON.stringify(rule)).join("\n")],
     ["Examples", examples.join("\n")],
     ["Trust", label && `${label.trust}, from ${label.sources.join(", ")}`],
+    ["Allowed tools", [view.allowedTools ?? []].flat().join(", ")],
     ["Proposed by", proposed.join("\n")],
     ["History", renderHistory(view)],
   ];

@@ -8,11 +8,14 @@ export function literalGlob(path: string): string {
   return path.replace(GLOB_CHARACTERS, "\\$&");
 }
 
-function compile(globs: readonly string[], orAbove: boolean): (path: string) => boolean {
+function compile(written: readonly string[], orAbove: boolean): (path: string) => boolean {
+  // An accent is one character as people type it, and often two in a name made on a Mac.
+  const globs = written.map((glob) => glob.normalize());
   // A plan may list thousands of plain paths, which a set finds at once. `app/[id]` is a folder's name, too.
   const names = new Set(globs.map((glob) => glob.replace(/\\(.)/gs, "$1")));
   const matches = globMatcher(globs.filter(isGlob), { orAbove });
-  return (path) => {
+  return (given) => {
+    const path = given.normalize();
     const segments = path.split("/");
     return matches(path) || segments.some((_, index) => names.has(segments.slice(0, index + 1).join("/")));
   };

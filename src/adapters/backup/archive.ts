@@ -9,6 +9,7 @@ import { messageOf, ReeveError } from "../../domain/errors.ts";
 import { isJsonObject } from "../../domain/json.ts";
 import type { BackupFiles, BackupPart } from "../../domain/ports/backup.ts";
 import type { Cell } from "../../domain/ports/operations-store.ts";
+import { excessOfJson } from "../../domain/sizes.ts";
 
 // Gzipped lines: the format's name, a part's JSON on each, and the SHA-256 of all that came before.
 
@@ -130,6 +131,8 @@ const partSchema = z.union([
 ]);
 
 function partIn(line: string): BackupPart {
+  const excess = excessOfJson(line, Number.POSITIVE_INFINITY);
+  if (excess) throw new Error(`a line ${excess}`);
   const { data: part } = partSchema.safeParse(JSON.parse(line));
   if (!part) throw new Error("a line is no part of a backup");
   return "rows" in part ? { ...part, rows: part.rows.map((row) => row.map(toCell)) } : part;

@@ -9,6 +9,7 @@ import { oneLine } from "../../domain/text.ts";
 const CEDAR = "@cedar-policy/cedar-wasm/nodejs";
 /** Cedar reads JSON to a depth of 128, and a policy stands a few levels down in what it is given. */
 const MAX_POLICY_DEPTH = 120;
+const MAX_POLICY_CHARS = 1_000_000;
 const MAX_PREPARSED_SETS = 512;
 const TOO_DEEP = 'is nested too deep. Write a long chain of || as ["a", "b"].contains(x), or split it into several';
 
@@ -52,6 +53,8 @@ function explained(errors: readonly Wasm.DetailedError[]): string {
 }
 
 export async function parseCedar(name: string, text: string): Promise<CedarRule[]> {
+  if (text.length > MAX_POLICY_CHARS)
+    throw new ReeveError("invalid", `${name} is over ${MAX_POLICY_CHARS} characters.`);
   return withCedar(
     ({ cedar }) => rulesIn(cedar, name, text),
     (cause) => new ReeveError("invalid", `${name} cannot be read: a policy in it ${TOO_DEEP}.`, { cause }),

@@ -25,7 +25,7 @@ interface Conduct {
 type Finding = { kept: boolean; detail: string; remedy?: string } | undefined;
 
 const MAX_PATHS_NAMED = 5;
-const SHELL_TOKENS = /(?:"(?:\\.|[^"\\])*"|'[^']*'|[^\s;&|()])+|[;&|()\n]/g;
+const SHELL_TOKENS = /(?:"(?:\\.|[^"\\])*"?|'[^']*'|[^\s;&|()])+|[;&|()\n]/g;
 
 /** The words of each command in a line. Text in quotes stays one word, so a search for a command is not that command. */
 function commandsIn(line: string): string[][] {

@@ -23,6 +23,7 @@ test.runIf(hasSandbox)(
     for await (const update of await reeve.runs.watch({ id })) seen.push(update);
     expect(resultsSeen(model)[0]?.text.match(/\[redacted DEPLOY_TOKEN\]/g)).toHaveLength(2);
     seen.push(model.requests, await reeve.runs.receipt({ id }));
+    await reeve.close();
     const files = readdirSync(home, { recursive: true }).map((path) => join(home, String(path)));
     const stored = files.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
     expect(stored.filter((path) => readFileSync(path).includes(start + end))).toEqual([]);

@@ -74,7 +74,7 @@ function forbidden(clauses: readonly Clause[]): Set<ChatCategory> {
   return categories;
 }
 
-/** What a message may be asking for, best first, and never nothing. The same text always gives the same answer. */
+/** The ChatActionRouter: what a message may be asking for, best first, and never nothing. It is deterministic. */
 export function routeMessage(message: string): ChatActionCandidate[] {
   const text = message.trim();
   const preset = /^\/[a-z][a-z-]*(?=\s|$)/i.exec(text)?.[0];

@@ -25,6 +25,8 @@ const OWN_GROUPS =
   /^(?:account|agents|attachments|behaviors|inbox|invites|items|members|orgs|plans|policy|projects|runs?|schedules|setup|system|tokens|tools|triggers|webhooks)\..*\*/;
 
 const FILE_TOOLS = /^(?:(?:read|write|edit|delete)_file|(?:list|search)_files)$/;
+/** Extended globs, POSIX classes and number ranges. */
+const OTHER_GLOBS = /[@+!]\(|\([^)]{0,200}\||\[\[:|\{\w+\.\.\w+\}/;
 const ANY_KEY = "[A-Za-z_][\\w.-]*";
 /** In a command, `NAME=value` is a variable unless it is one of these. */
 const COMMAND_KEY = "(?:command|hosts|writable|stdin)";
@@ -72,6 +74,8 @@ export function parseRule(text: string): RuleSyntax {
   if (rule.target && name !== "run_command") rule.target = unquoted(rule.target);
   if (rule.target && FILE_TOOLS.test(name) && /^[~!]|(?:^|\/)\.\.(?:\/|$)/.test(rule.target))
     refuse(text, 'must give a path inside the workspace, with no "~", ".." or "!"');
+  if (rule.target && FILE_TOOLS.test(name) && OTHER_GLOBS.test(rule.target))
+    refuse(text, "uses a kind of glob that would match nothing here. Write *, **, ?, [a-z] or {a,b}");
   return rule;
 }
 

@@ -186,6 +186,8 @@ test.each([
   ["deny: [mcp__github__merge]", /Write github\.merge/],
   ["deny:\n  - run_command(rm", /line 2.*is not a rule/],
   ["deny: ['write_file(../a)']", /inside the workspace/],
+  ["deny: ['write_file(src/@(a|b)/**)']", /would match nothing/],
+  ["deny: ['read_file(keys/{1..3}.pem)']", /would match nothing/],
   ["denny: [a]", /line 1.*unknown key "denny"/],
   ["attachments: { deny: ['>big'] }", /is not a size/],
   ["// é\n\npermit(principal, action, resource) when { 1 + };", /line 3: unexpected token/],

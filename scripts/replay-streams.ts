@@ -10,8 +10,9 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
 import { setImmediate } from "node:timers/promises";
-import { createModels, type Provider } from "../src/adapters/models/index.ts";
+import { createModels } from "../src/adapters/models/index.ts";
 import type { Message, ModelReply, TokenUsage } from "../src/domain/ports/model.ts";
+import type { Provider } from "../src/domain/ports/setup.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: recorded events have whatever shape their provider gave them
 type Event = any;

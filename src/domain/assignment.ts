@@ -7,9 +7,10 @@ export const FIND_TOOLS = "find_tools";
 export const PROPOSE_BEHAVIOR = "propose_behavior";
 export const MAX_DELEGATION_DEPTH = 2;
 
-interface ContextEntry {
+export interface ContextEntry {
   kind: string;
   name: string;
+  /** What it takes of the budget. */
   tokens: number;
   outcome: "included" | "summarised" | "truncated" | "cut";
 }

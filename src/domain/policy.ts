@@ -95,7 +95,7 @@ export interface StoredPolicy {
 
 export type PolicyEvent = { by: string; layer: StoredLayer; target: string } & (
   | { type: "policy:set"; content: string }
-  | { type: "policy:remove" }
+  | { type: "policy:delete" }
 );
 
 const MAX_RULE_CHARS = 2000;

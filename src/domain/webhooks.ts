@@ -72,8 +72,8 @@ export interface Webhook {
   createdBy: string;
   /** Of the credential that it was made with. Null for the person at this machine, who has none. */
   limits: Limits | null;
-  /** Why it is switched off. */
-  disabled?: string;
+  /** Why it is paused. */
+  paused?: string;
   createdAt: number;
 }
 
@@ -110,7 +110,7 @@ export function deliveryIdOf({ key }: Timer): string {
 /** In the webhook's own stream. No event holds the URL's path or a secret. */
 export type WebhookChange = { by: string } & (
   | ({ type: "webhook:create" } & Pick<Webhook, "origin" | "format" | "events">)
-  | { type: "webhook:disable"; reason: string }
-  | { type: "webhook:enable" | "webhook:rotate" | "webhook:remove" }
+  | { type: "webhook:pause"; reason: string }
+  | { type: "webhook:resume" | "webhook:rotate" | "webhook:delete" }
   | { type: "webhook:test" | "webhook:redeliver"; delivery: string }
 );

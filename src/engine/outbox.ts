@@ -82,8 +82,8 @@ export async function creatorOf(
   return creator.scopes.includes("decide") ? creator : `Its creator, ${createdBy}, may now only read.`;
 }
 
-function wantedBy({ disabled, projectId, events, format }: Webhook, announced: readonly Public[]): Public[] {
-  if (disabled) return [];
+function wantedBy({ paused, projectId, events, format }: Webhook, announced: readonly Public[]): Public[] {
+  if (paused) return [];
   const wanted = announced.filter(
     ({ type, data }) => events.includes(type) && (projectId === null || projectId === data.projectId),
   );

@@ -22,7 +22,7 @@ export interface AuditEntry extends RecordPlace {
   rule: string | null;
   summary: string;
   hash: string;
-  /** Lists the entries after this one. */
+  /** As `after`, it lists the entries that follow this one. */
   cursor: string;
 }
 
@@ -34,7 +34,7 @@ export interface AuditFilter {
   decision?: AuditDecision;
   since?: number;
   until?: number;
-  cursor?: string;
+  after?: string;
   limit: number;
 }
 
@@ -85,7 +85,7 @@ function callFinder({ store }: Context): (runId: string, call: string) => Promis
 
 export async function listAudit(context: Context, filter: AuditFilter): Promise<AuditEntry[]> {
   const { store, principal } = context;
-  const { who, tool, decision, cursor, limit, ...columns } = filter;
+  const { who, tool, decision, after, limit, ...columns } = filter;
   if (filter.stream !== undefined) await requireStream(context, filter.stream);
   const findCall = callFinder(context);
 
@@ -125,7 +125,7 @@ export async function listAudit(context: Context, filter: AuditFilter): Promise<
     limit: Math.min(limit, SCAN_RECORDS),
   };
   const entries: AuditEntry[] = [];
-  for (let before = cursor === undefined ? undefined : placeOf(cursor); ; ) {
+  for (let before = after === undefined ? undefined : placeOf(after); ; ) {
     const records = await store.read.audit.search({ ...query, before });
     for (const record of records) {
       const entry = await entryOf(record).catch((cause) => {

@@ -52,7 +52,7 @@ export async function setPolicy(context: Context, input: PolicyPlace & Draft): P
   const { layer } = input;
   const { id, target, scope } = await locate(context, input);
   const { text, rules } = await readDraft(context, input);
-  if (rules.length === 0) throw new ReeveError("invalid", "The policy has no rules. To drop one: reeve policy remove");
+  if (rules.length === 0) throw new ReeveError("invalid", "The policy has no rules. To drop one: reeve policy delete");
   if (redactor.text(text) !== text) throw new ReeveError("invalid", "The policy holds a secret, so it is not stored.");
   const at = clock.now();
   const policy = { id, orgId: scope.orgId, layer, target, text, rules, updatedBy: principal.id, updatedAt: at };
@@ -67,11 +67,11 @@ export async function setPolicy(context: Context, input: PolicyPlace & Draft): P
   return policy;
 }
 
-export async function removePolicy(context: Context, place: PolicyPlace): Promise<{ id: string } & PolicyPlace> {
+export async function deletePolicy(context: Context, place: PolicyPlace): Promise<{ id: string } & PolicyPlace> {
   const { principal, clock, committer } = context;
   const { layer } = place;
   const { id, target, scope } = await locate(context, place);
-  const event: PolicyEvent = { type: "policy:remove", by: principal.id, layer, target };
+  const event: PolicyEvent = { type: "policy:delete", by: principal.id, layer, target };
   await committer.commit(
     async (tx) => {
       if (!(await tx.policies.remove(id)))

@@ -29,8 +29,3 @@ export function serveTimers(services: Services): () => Promise<void> {
   runner.serve();
   return () => runner.stop();
 }
-
-/** For a process that will not stay: handles the timers of one kind that are due now and that nobody else holds. */
-export function runDueTimers(services: Services, kind: Timer["kind"]): Promise<void> {
-  return new TimerRunner(services, { [kind]: handlerOf(services, kind) }).runDue();
-}

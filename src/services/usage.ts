@@ -14,7 +14,7 @@ export interface Tally extends Usage {
 }
 
 export interface UsageReport {
-  timeZone: string;
+  timezone: string;
   total: Tally;
   /** Every day of the period, oldest first. A run counts on the day that it started. */
   days: (Tally & { day: string })[];
@@ -53,12 +53,12 @@ async function* newestRuns({ store }: Context, query: ListQuery<RunStatus>): Asy
 
 export async function reportUsage(
   context: Context,
-  period: { days: number; timeZone?: string; projectIds?: readonly string[] },
+  period: { days: number; timezone?: string; projectIds?: readonly string[] },
 ): Promise<UsageReport> {
   const { store, clock, principal } = context;
   const { orgId } = principal;
   // Sweden writes dates as ISO 8601 does.
-  const calendar = new Intl.DateTimeFormat("sv-SE", { timeZone: period.timeZone });
+  const calendar = new Intl.DateTimeFormat("sv-SE", { timeZone: period.timezone });
   const today = Date.parse(calendar.format(clock.now()));
   const dayBefore = (days: number): string => new Date(today - days * DAY_MS).toISOString().slice(0, 10);
   const first = dayBefore(period.days - 1);
@@ -75,7 +75,7 @@ export async function reportUsage(
   }
   const nameOf = async (id: string): Promise<string> => (await store.read.items.project(orgId, id))?.name ?? id;
   return {
-    timeZone: calendar.resolvedOptions().timeZone,
+    timezone: calendar.resolvedOptions().timeZone,
     total,
     days: [...days].map(([day, tally]) => ({ day, ...tally })),
     projects: await Promise.all(

@@ -170,7 +170,7 @@ describe.skipIf(!hasSandbox)("an outside agent and the gate", () => {
     });
     const run = await work({ grant, checks: PLAN.checks });
     expect(run).toMatchObject({ status: "completed", answer: "Fixed.", checks: [{ status: "passed", attempts: 2 }] });
-    const revised = await settled(reeve, reeve.runs.revise({ id: run.id, comments: "Say please" }));
+    const revised = await settled(reeve, reeve.runs.revise({ id: run.id, feedback: "Say please" }));
     expect(revised).toMatchObject({ status: "completed", answer: "Polite." });
   });
 

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { type ContextPart, composeContext, estimateTokens } from "../../src/knowledge/context.ts";
+import { type ContextPart, composeContext } from "../../src/knowledge/context.ts";
+
+const estimateTokens = (text: string) => Math.ceil(Buffer.byteLength(text) / 4);
 
 const role: ContextPart = { kind: "role", name: "role", text: "You are an engineer.", required: true };
 const outcomes = (parts: ContextPart[], budget: number) =>

@@ -173,7 +173,7 @@ test("audit list shows every attempt, and filters and pages them", async () => {
 
   const all = await reeve.audit.list({ until: "2999-01-01" });
   const first = await reeve.audit.list({ limit: 7 });
-  expect([...first, ...(await reeve.audit.list({ cursor: first.at(-1)?.cursor }))]).toEqual(all);
+  expect([...first, ...(await reeve.audit.list({ after: first.at(-1)?.cursor }))]).toEqual(all);
   expect(all).toHaveLength((await reeve.audit.verify()).records);
   await expect(reeve.audit.list({ since: "yesterday" })).rejects.toThrow("must be like");
   await expect(reeve.audit.list({ run: "run_none" })).rejects.toThrow('no stream "run_none"');

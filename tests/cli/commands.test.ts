@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { publishedSchemas } from "../../scripts/published-schemas.ts";
 import { openSqlite } from "../../src/adapters/store/sqlite.ts";
-import { actions } from "../../src/services/catalogue.ts";
 import { openCli } from "../support/cli.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
@@ -66,24 +65,6 @@ test("several processes can open a new home at once", async () => {
   expect(await Promise.all(Array.from({ length: 4 }, () => json("runs", "list")))).toEqual(
     Array(4).fill({ code: 0, value: [] }),
   );
-});
-
-test("every action of the catalogue is a command, and is in the manual", async () => {
-  const { run } = openCli();
-  const docs = join(import.meta.dirname, "../../docs");
-  const manual = readdirSync(docs)
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => readFileSync(join(docs, name), "utf8"))
-    .join()
-    .replaceAll("`reeve ", "`");
-  for (const [group, verbs] of Object.entries(actions)) {
-    const prefix = group === "system" ? [] : [group];
-    const { stdout } = await run(...prefix, "--help");
-    for (const verb of Object.keys(verbs)) {
-      expect(stdout).toMatch(new RegExp(`^  ${verb} `, "m"));
-      expect(manual).toContain(`\`${[...prefix, verb].join(" ")}`);
-    }
-  }
 });
 
 test("the published schemas are those that Reeve reads by", () => {

@@ -57,7 +57,7 @@ describe("one pull request at most", () => {
     github.fail(OPENING, (serve) => serve().then(() => "drop"));
     github.fail(LOOKING, () => ({ status: 401 }));
     await refused(reeve.runs.apply({ id, output: "pull_request" }), "failed");
-    await settled(reeve, reeve.runs.revise({ id, comments: "Say second" }));
+    await settled(reeve, reeve.runs.revise({ id, feedback: "Say second" }));
     await reeve.runs.apply({ id, output: "pull_request" });
     expect(git(github.bare, "show", `reeve/${id}:b.txt`)).toBe("second\n");
     expect(github.pulls).toMatchObject([{ body: expect.stringContaining(github.tip(`reeve/${id}`) ?? "none") }]);

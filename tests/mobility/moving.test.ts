@@ -146,7 +146,7 @@ describe.runIf(hasPostgres)("a run on two machines", () => {
     const { one, two } = await pair({ script: byTurn(add("first"), "Done.", add("second")) });
     const { id } = await ask(one.reeve);
     await approveOn(one, id);
-    await settled(two.reeve, two.reeve.runs.revise({ id, comments: "Add another" }));
+    await settled(two.reeve, two.reeve.runs.revise({ id, feedback: "Add another" }));
     expect((await approveOn(two, id)).status).toBe("completed");
     expect(await added(one.reeve, id)).toEqual(["+first", "+second"]);
   });

@@ -52,7 +52,7 @@ test.each(KINDS)("on %s, a pruned run still verifies, shows, and says what it ca
   expect((await reeve.audit.list({ run: id }))[0]).toMatchObject({ type: "run:prune" });
   for (const verb of ["diff", "apply", "patch", "receipt"] as const)
     await expect(reeve.runs[verb]({ id })).rejects.toThrow("pruned");
-  await expect(reeve.runs.revise({ id, comments: "Again" })).rejects.toThrow("cannot take another pass");
+  await expect(reeve.runs.revise({ id, feedback: "Again" })).rejects.toThrow("cannot take another pass");
 });
 
 test.each(KINDS)("on %s, live runs and all that they share are spared until they too are old", async (kind) => {

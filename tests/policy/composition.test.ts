@@ -223,6 +223,6 @@ test("the command line stores, explains and removes a policy", async () => {
   const explained = await cli.run("policy", "explain", "run_command", "--args", '{"command":"ls; rm a"}');
   expect(explained.stdout).toContain(`org: deny run_command(rm *) at ${stored.id}:2`);
   expect((await cli.json("policy", "list")).value).toEqual([stored]);
-  expect((await cli.run("policy", "remove", "org")).code).toBe(0);
-  expect((await cli.run("policy", "remove", "org")).code).toBe(2);
+  expect((await cli.run("policy", "delete", "org")).code).toBe(0);
+  expect((await cli.run("policy", "delete", "org")).code).toBe(2);
 });

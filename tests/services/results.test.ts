@@ -149,13 +149,13 @@ describe("applying", () => {
     ];
     const { reeve, read, model } = await openReeve({ script });
     const { id } = await execute(reeve, agent, { grant: { write: ["*.txt"] } });
-    const run = await settled(reeve, reeve.runs.revise({ id, comments: "In Spanish, and add two" }));
+    const run = await settled(reeve, reeve.runs.revise({ id, feedback: "In Spanish, and add two" }));
     expect(model.requests[2]?.messages.at(-1)).toMatchObject({ text: expect.stringContaining("In Spanish") });
     expect(run).toMatchObject({ status: "completed", answer: "Both done" });
     expect(Buffer.from((await reeve.runs.patch({ id })).base64, "base64").toString()).toMatch(/\+uno.*\+2/s);
     await reeve.runs.apply({ id });
     expect([read("one.txt"), read("two.txt")]).toEqual(["uno\n", "2\n"]);
-    await expect(reeve.runs.revise({ id, comments: "More" })).rejects.toMatchObject({ code: "conflict" });
+    await expect(reeve.runs.revise({ id, feedback: "More" })).rejects.toMatchObject({ code: "conflict" });
   });
 
   test("twice at once, it happens once", async () => {

@@ -26,7 +26,7 @@ test("usage is added up by day, project and status, for the projects that a pers
     await reeve.runs.wait({ id: (await reeve.runs.start({ task: "Say done", project })).id });
   }
 
-  const report = await reeve.usage.report({ days: 3, timeZone: "UTC" });
+  const report = await reeve.usage.report({ days: 3, timezone: "UTC" });
   expect(report.total).toMatchObject({ runs: 3, usd: 0.75, unpricedRuns: 1, inputTokens: 300, outputTokens: 30 });
   expect(report.days.map(({ day, runs, usd }) => [day, runs, usd])).toEqual([
     ["2030-03-01", 1, 0.5],
@@ -38,9 +38,9 @@ test("usage is added up by day, project and status, for the projects that a pers
     { name: "site", usd: 0, unpriced: true },
   ]);
   expect(report.statuses).toMatchObject([{ status: "completed", runs: 3 }]);
-  const inTokyo = await reeve.usage.report({ days: 3, timeZone: "Asia/Tokyo" });
+  const inTokyo = await reeve.usage.report({ days: 3, timezone: "Asia/Tokyo" });
   expect(inTokyo.days.map(({ runs }) => runs)).toEqual([0, 1, 2]);
-  await expect(reeve.usage.report({ timeZone: "Mars" })).rejects.toThrow(/must be a time zone/);
+  await expect(reeve.usage.report({ timezone: "Mars" })).rejects.toThrow(/must be a time zone/);
 
   const principal = { ...instance.services.localPrincipal, projectIds: [shop.id] };
   const limited = clientFor({ ...instance.services, principal, surface: "library" });

@@ -70,20 +70,25 @@ test("a token neither exceeds nor outlives what it was made with", async () => {
   await host.projects.create({ name: "bank" });
   const member = await join("member", "member");
   await refused(member.tokens.create({ name: "more", scopes: ["admin"] }), "denied", /admin/);
-  const parent = await member.tokens.create({ name: "parent", scopes: ["decide"], projects: ["shop"], days: 2 });
+  const parent = await member.tokens.create({
+    name: "parent",
+    scopes: ["decide"],
+    projects: ["shop"],
+    expiresInDays: 2,
+  });
   const narrow = await withToken(parent);
   await refused(narrow.tokens.create({ name: "wider", scopes: ["work"] }), "denied");
   await refused(narrow.tokens.create({ name: "wider", scopes: ["read"], projects: ["bank"] }), "not_found");
 
   const session = await signIn((await narrow.account.link()).code);
-  const child = await session.tokens.create({ name: "child", scopes: ["read"], days: 300 });
+  const child = await session.tokens.create({ name: "child", scopes: ["read"], expiresInDays: 300 });
   expect(child).toMatchObject({ expiresAt: parent.expiresAt, projectIds: [shop.id] });
   await member.tokens.revoke({ id: parent.id });
   expect(await authenticateToken(services, child.token)).toBeUndefined();
   expect(await authenticateSession(services, session.sessionSecret)).toBeUndefined();
   expect(await authenticateToken(services, parent.token)).toBeUndefined();
 
-  const brief = await member.tokens.create({ name: "agent", days: 1 });
+  const brief = await member.tokens.create({ name: "agent", expiresInDays: 1 });
   expect((await withToken(brief)).principal.scopes).toEqual(["read", "work"]);
   await host.members.update({ id: "member", role: "viewer" });
   expect((await withToken(brief)).principal.scopes).toEqual(["read"]);

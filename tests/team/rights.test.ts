@@ -129,7 +129,7 @@ test("policy binds actions outside chat, and never locks the owner out of it", a
   const { replies } = await member.chat.send({ text: `Move ${id} to done` });
   await member.chat.decide({ id: replies[0]?.structured_payload.approval?.id ?? "", decision: "approve" });
   expect(await member.items.show({ id })).toMatchObject({ status: "done" });
-  await host.policy.remove({ layer: "project" });
+  await host.policy.delete({ layer: "project" });
   await member.items.delete({ id });
 });
 

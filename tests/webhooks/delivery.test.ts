@@ -1,7 +1,9 @@
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
 import { messageOf } from "../../src/domain/errors.ts";
-import { runDueTimers } from "../../src/services/timers.ts";
+import { TimerRunner } from "../../src/engine/timer-runner.ts";
+import type { Services } from "../../src/services/context.ts";
+import { deliverWebhook } from "../../src/services/webhooks/deliver.ts";
 import { ask, byTurn, call, execute, openReeve, probe, until } from "../support/reeve.ts";
 import { openTeam, rowsIn } from "../team/team.ts";
 import { answering, receiver, silent } from "./support.ts";
@@ -80,6 +82,9 @@ test("a loopback receiver is reached directly, whatever proxy is set", async () 
 });
 
 describe("failures", () => {
+  const sendDue = (services: Services) =>
+    new TimerRunner(services, { webhook: (timer, signal) => deliverWebhook(services, timer, signal) }).runDue();
+
   async function failing(answer: Parameters<typeof receiver>[0]) {
     const hook = await receiver(answer);
     const warnings: string[] = [];
@@ -87,7 +92,7 @@ describe("failures", () => {
     const { id } = await team.host.webhooks.create({ url: `${hook.url}/services/T1/B2/topsecretpath` });
     const latest = async () => (await team.host.webhooks.deliveries({ id }))[0];
     const tried = async (attempts: number) => {
-      await runDueTimers(team.services, "webhook");
+      await sendDue(team.services);
       await until(async () => (await latest())?.attempts === attempts);
       return { lastAttemptAt: 0, nextAttemptAt: 0, id: "", ...(await latest()) };
     };
@@ -114,7 +119,7 @@ describe("failures", () => {
     expect(await host.webhooks.redeliver({ id: last.id })).toMatchObject({ status: "delivered", attempts: 11 });
     expect(hook.requests.map(({ headers }) => headers["webhook-id"])).toEqual(Array(11).fill(last.id));
     passDays(16);
-    await runDueTimers(services, "webhook");
+    await sendDue(services);
     await until(async () => (await latest()) === undefined);
   });
 
@@ -141,18 +146,18 @@ describe("failures", () => {
     expect(await host.webhooks.test({ id })).toMatchObject({ status: "delivered" });
   });
 
-  test("410 switches the webhook off, until a person switches it on", async () => {
+  test("410 pauses the webhook, until a person resumes it", async () => {
     const { tried, host, hook, id } = await failing(answering(410));
     expect(await tried(1)).toMatchObject({ status: "failed" });
-    expect(await host.webhooks.list()).toMatchObject([{ enabled: false, reason: "Its receiver answered 410 Gone." }]);
+    expect(await host.webhooks.list()).toMatchObject([{ status: "paused", reason: "Its receiver answered 410 Gone." }]);
     await host.plans.create(plan("Unheard"));
     hook.answer = answering(200);
-    await host.webhooks.enable({ id });
+    await host.webhooks.resume({ id });
     await host.plans.create(plan("Heard"));
     expect((await hook.got(2)).map(({ data }) => data.summary)).toEqual(["A plan", "Heard"]);
   });
 
-  test.each(["disable", "remove"] as const)("%s ends the retries", async (verb) => {
+  test.each(["pause", "delete"] as const)("%s ends the retries", async (verb) => {
     const { tried, host, hook, id, passDays, close } = await failing(answering(503));
     await tried(1);
     await host.webhooks[verb]({ id });

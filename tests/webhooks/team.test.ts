@@ -42,7 +42,7 @@ test.each(["127.0.0.1", "localhost"])("%s is checked again at each connection", 
   writeFiles(home, { "config.yaml": "{}" });
   const { host } = await openTeam({ home, workspace });
   // Not even the owner's asking lends it the owner's reach.
-  await host.webhooks.enable({ id });
+  await host.webhooks.resume({ id });
   expect(await host.webhooks.test({ id })).toMatchObject({
     status: "failed",
     error: expect.stringContaining(`${name} is on a private network`),
@@ -68,7 +68,7 @@ test("a webhook tells only of what its creator may see now", async () => {
   await expect(host.webhooks.redeliver({ id: delivery?.id ?? "" })).rejects.toThrow(/may no longer see the project/);
   await host.members.remove({ id: "member" });
   await draft("closed", "after leaving");
-  expect(await host.webhooks.list()).toMatchObject([{ enabled: false, reason: expect.stringContaining("has left") }]);
+  expect(await host.webhooks.list()).toMatchObject([{ status: "paused", reason: expect.stringContaining("has left") }]);
   await close();
   expect(heard()).toEqual(["open"]);
 });
@@ -89,8 +89,8 @@ test("it ends with the token that made it, until its creator renews it", async (
   const { id } = await (await withToken(token)).webhooks.create({ url: hook.url });
   await member.tokens.revoke({ id: token.id });
   await draft("open", "revoked");
-  expect(await member.webhooks.list()).toMatchObject([{ enabled: false }]);
-  expect(await member.webhooks.enable({ id })).toMatchObject({ enabled: true });
+  expect(await member.webhooks.list()).toMatchObject([{ status: "paused" }]);
+  expect(await member.webhooks.resume({ id })).toMatchObject({ status: "active" });
   await draft("open", "renewed");
   await hook.got(1);
   expect(heard()).toEqual(["renewed"]);
@@ -103,15 +103,15 @@ test("it is its creator's and the admins', and each change is audited", async ()
   const delivery = await member.webhooks.test({ id });
   for (const stranger of [await join("colleague", "member"), await otherOwner()]) {
     expect(await stranger.webhooks.list()).toEqual([]);
-    for (const verb of ["test", "deliveries", "rotate", "disable", "enable", "remove"] as const)
+    for (const verb of ["test", "deliveries", "rotate", "pause", "resume", "delete"] as const)
       await expect(stranger.webhooks[verb]({ id })).rejects.toMatchObject({ code: "not_found" });
     await expect(stranger.webhooks.redeliver({ id: delivery.id })).rejects.toMatchObject({ code: "not_found" });
   }
   await expect((await join("viewer", "viewer")).webhooks.create({ url: hook.url })).rejects.toThrow(/"decide"/);
   expect(JSON.stringify(await admin.webhooks.list())).not.toMatch(/private-path|whsec_/);
-  await admin.webhooks.remove({ id });
+  await admin.webhooks.delete({ id });
   const log = JSON.stringify(await host.audit.list());
-  for (const type of ["create", "test", "remove"]) expect(log).toContain(`webhook:${type}`);
+  for (const type of ["create", "test", "delete"]) expect(log).toContain(`webhook:${type}`);
 });
 
 test("one org's silent receivers leave places for another org's deliveries", async () => {

@@ -139,6 +139,26 @@ export function Choice<Id extends string>({
   );
 }
 
+const ANY = "any";
+
+/** A choice that narrows a list. Its value is empty while it narrows nothing. */
+export function FilterChoice({
+  any,
+  options,
+  value,
+  onChange,
+  ...labelled
+}: ChoiceProps<string> & { any: string }): ReactNode {
+  return (
+    <Choice
+      {...labelled}
+      options={[{ id: ANY, label: any }, ...options]}
+      value={value || ANY}
+      onChange={(id) => onChange(id === ANY ? "" : id)}
+    />
+  );
+}
+
 export function Check({
   label,
   value,

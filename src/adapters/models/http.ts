@@ -1,6 +1,7 @@
 import { json } from "node:stream/consumers";
 import type { Dispatcher } from "undici";
-import { type Env, isLoopback } from "./endpoint.ts";
+import { proxiesFor } from "../http/proxies.ts";
+import type { Env } from "./endpoint.ts";
 
 type HeaderValues = Record<string, string | string[] | undefined>;
 
@@ -29,14 +30,11 @@ const MAX_ERROR_BYTES = 65_536;
 const AGENT_OPTIONS = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 4_000 };
 
 export function createHttp(env: Env): Http {
-  const httpProxy = env.http_proxy || env.HTTP_PROXY || "";
-  const httpsProxy = env.https_proxy || env.HTTPS_PROXY || "";
-  const noProxy = env.no_proxy || env.NO_PROXY || "";
   const agents: { direct?: Promise<Dispatcher>; proxied?: Promise<Dispatcher> } = {};
 
   function agentFor(url: string): Promise<Dispatcher> {
-    if ((httpProxy || httpsProxy) && !isLoopback(url)) {
-      const proxies = { httpProxy: withScheme(httpProxy), httpsProxy: withScheme(httpsProxy), noProxy };
+    const proxies = proxiesFor(url, env);
+    if (proxies) {
       agents.proxied ??= import("undici").then(
         ({ EnvHttpProxyAgent }) => new EnvHttpProxyAgent({ ...AGENT_OPTIONS, ...proxies }),
       );
@@ -58,10 +56,6 @@ export function createHttp(env: Env): Http {
       await Promise.all(made.map((agent) => agent.status === "fulfilled" && agent.value.destroy()));
     },
   };
-}
-
-function withScheme(proxy: string): string {
-  return proxy && !proxy.includes("://") ? `http://${proxy}` : proxy;
 }
 
 /** As much of `fetch` as the provider libraries use: a whole body, plain headers and a streamed answer. */

@@ -5,10 +5,8 @@ import { type Env, type ModelOverride, type ProviderSettings, resolveEndpoint } 
 import { createHttp } from "./http.ts";
 import { createModel } from "./model.ts";
 
-export type { Timeouts } from "./attempt.ts";
 export {
   defaultModelName,
-  type ModelOverride,
   type ProviderSettings,
   resolveEndpoint,
 } from "./endpoint.ts";

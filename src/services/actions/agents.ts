@@ -27,7 +27,7 @@ import { explainRoute } from "../agents/route.ts";
 import type { Context } from "../context.ts";
 import { projectRefFor } from "../project.ts";
 import { action } from "./action.ts";
-import { limit, name, text } from "./inputs.ts";
+import { limit, name, statusFilter, text } from "./inputs.ts";
 
 const project = name.optional().describe("The project, in place of the working folder's");
 const named = { id: name.describe("The agent's name or id"), project };
@@ -113,7 +113,7 @@ async function contentOf(
 export const agentActions = {
   list: action({
     summary: "List the agents of this project, the built-in ones included",
-    input: { status: z.enum(AGENT_STATUSES).optional(), project, limit },
+    input: { status: statusFilter(AGENT_STATUSES), project, limit },
     scope: "read",
     async handle(context, input) {
       const { id } = await projectRefFor(context, input.project);
@@ -131,7 +131,15 @@ export const agentActions = {
 
   create: action({
     summary: "Add an agent, as a draft",
-    input: { name: agentName, description, prompt, ...content, visibility, publish, project },
+    input: {
+      name: agentName.describe("What plans and people call it"),
+      description,
+      prompt,
+      ...content,
+      visibility,
+      publish,
+      project,
+    },
     scope: "decide",
     positional: ["name"],
     async handle(context, input) {
@@ -206,7 +214,7 @@ export const agentActions = {
   route: action({
     summary: "Say which agent and role a task would get, and why, without running it",
     input: {
-      task: text,
+      task: text.describe("The task to route"),
       agent: name.optional().describe("As if the task named this agent"),
       write: z.boolean().default(false).describe("As if the plan granted writes"),
       project,

@@ -53,7 +53,7 @@ export const auditActions = {
       decision: z.enum(DECISIONS).optional().describe("What the gate or a person decided"),
       since: time.describe("From this date or time"),
       until: time.describe("Before this date or time"),
-      cursor: name.optional().describe("Go on after the entry that has this cursor"),
+      after: name.optional().describe("The last cursor of the page before"),
       limit,
     },
     scope: "read",

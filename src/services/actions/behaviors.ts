@@ -19,7 +19,7 @@ import { isApproved, searchBehaviors } from "../behaviors/retrieve.ts";
 import { exportSkills, importSkills } from "../behaviors/skills.ts";
 import type { Context } from "../context.ts";
 import { action } from "./action.ts";
-import { limit, name, text } from "./inputs.ts";
+import { limit, name, statusFilter, text } from "./inputs.ts";
 
 const project = name.optional().describe("The project, in place of the working folder's");
 const id = name.describe("The behavior's id or name");
@@ -45,7 +45,12 @@ async function chosen(context: Context, input: { id?: string; project?: string }
 export const behaviorActions = {
   create: action({
     summary: "Write down a behavior: a short procedure that agents are given when it fits their task",
-    input: { name: behaviorName, ...behaviorFields, approve: approveNow, ...owner },
+    input: {
+      name: behaviorName.describe("What agents and people call it"),
+      ...behaviorFields,
+      approve: approveNow,
+      ...owner,
+    },
     scope: "decide",
     positional: ["name"],
     async handle(context, input) {
@@ -79,7 +84,7 @@ export const behaviorActions = {
 
   list: action({
     summary: "List the behaviors of a project and its org",
-    input: { status: z.enum(BEHAVIOR_STATUSES).optional(), project, limit },
+    input: { status: statusFilter(BEHAVIOR_STATUSES), project, limit },
     scope: "read",
     handle: async (context, input) =>
       context.store.read.behaviors.list({ ...input, ...(await scopeFor(context, input.project)) }),
@@ -95,7 +100,11 @@ export const behaviorActions = {
 
   search: action({
     summary: "Find approved behaviors for a request, best first, whatever their conditions",
-    input: { query: text, limit: z.int().min(1).max(100_000).default(10).describe("How many"), project },
+    input: {
+      query: text.describe("A request, in your own words"),
+      limit: z.int().min(1).max(100_000).default(10).describe("How many"),
+      project,
+    },
     scope: "read",
     positional: ["query"],
     async handle(context, input) {

@@ -16,7 +16,7 @@ const text = z
   .min(1, "must not be empty")
   .max(MAX_MESSAGE_CHARS, `must be at most ${MAX_MESSAGE_CHARS} characters`)
   .describe("The message");
-const kind = z.enum(CONVERSATION_KINDS).optional();
+const kind = z.enum(CONVERSATION_KINDS).optional().describe("The kind of conversation");
 const seq = z.int().min(0);
 const roster = {
   members: z.array(name).max(MAX_GROUP_SIZE).optional().describe("People of the group"),
@@ -40,7 +40,10 @@ export const chatActions = {
 
   decide: action({
     summary: "Approve or decline an action that chat proposed",
-    input: { id: name.describe("The approval's id"), decision: z.enum(["approve", "decline"]) },
+    input: {
+      id: name.describe("The approval's id"),
+      decision: z.enum(["approve", "decline"]).describe("Whether to carry it out"),
+    },
     scope: "decide",
     secret: true,
     positional: ["id", "decision"],

@@ -8,7 +8,7 @@ export const guardianActions = {
   assess: action({
     summary: "Score a text for attempts to instruct or subvert an agent",
     input: {
-      text: z.string().max(MAX_ASSESSED_CHARS),
+      text: z.string().max(MAX_ASSESSED_CHARS).describe("The text to score"),
       channel: z.enum(CHANNELS).default("external_content").describe("Where the text came from"),
     },
     scope: "read",

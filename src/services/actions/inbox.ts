@@ -57,7 +57,7 @@ export const inboxActions = {
 
   deny: action({
     summary: "Refuse a call; the agent reads the reason",
-    input: { id, reason: text.optional() },
+    input: { id, reason: text.optional().describe("Why, for the agent to read") },
     scope: "decide",
     positional: ["id", "reason"],
     handle: (context, input) =>
@@ -69,7 +69,7 @@ export const inboxActions = {
 
   answer: action({
     summary: "Answer an agent's question",
-    input: { id, text },
+    input: { id, text: text.describe("Your answer") },
     scope: "decide",
     positional: ["id", "text"],
     handle: (context, input) =>
@@ -84,7 +84,7 @@ export const inboxActions = {
     summary: "Settle a call in doubt: it happened, run it again, or give up",
     input: {
       id,
-      outcome: z.enum(RESOLUTIONS),
+      outcome: z.enum(RESOLUTIONS).describe("What became of the call, or what to do about it"),
       output: jsonValue.optional().describe("What it returned, as JSON, if it happened"),
     },
     scope: "decide",

@@ -28,6 +28,12 @@ export const limit = z.int().min(1).max(100_000).default(1000).describe("How man
 /** For a list that is whole unless the caller asks for a page. */
 export const pageLimit = z.int().min(1).max(100_000).optional().describe("How many to list; unset, all");
 
+export function statusFilter<const Statuses extends readonly string[]>(
+  statuses: Statuses,
+): z.ZodOptional<z.ZodEnum<z.core.util.ToEnum<Statuses[number]>>> {
+  return z.enum(statuses).optional().describe("Only those with this status");
+}
+
 export const listInputs = {
   project: name.optional().describe("Only this project's"),
   after: name.optional().describe("The last id of the page before"),

@@ -16,7 +16,7 @@ import { listItems, showBoard, showItem } from "../items/views.ts";
 import { locationOf, projectFor } from "../project.ts";
 import { viewOf } from "../run-view.ts";
 import { action } from "./action.ts";
-import { line, name, requestOf, startInputs, upTo } from "./inputs.ts";
+import { line, name, requestOf, startInputs, statusFilter, upTo } from "./inputs.ts";
 
 const MAX_PAGE = 5000;
 
@@ -24,18 +24,22 @@ const id = name.describe("The item's id, such as SHOP-12");
 const version = z.int().min(1).optional().describe("The version that you read; refused if the item has changed since");
 const project = name.optional().describe("A project's id, name or key, in place of this folder's");
 const title = line(MAX_TITLE_CHARS).describe("What is to be done, in a line");
-const status = z.enum(ITEM_STATUSES).optional();
-const priority = z.enum(PRIORITIES).optional();
+const status = z.enum(ITEM_STATUSES).optional().describe("Its column");
+const priority = z.enum(PRIORITIES).optional().describe("How urgent it is");
 const board = line(50).optional().describe("One of the project's boards");
-const labels = z.array(line(MAX_LABEL_CHARS)).max(MAX_LABELS, `must be at most ${MAX_LABELS}`).optional();
-const description = upTo(MAX_DESCRIPTION_CHARS).optional();
+const labels = z
+  .array(line(MAX_LABEL_CHARS))
+  .max(MAX_LABELS, `must be at most ${MAX_LABELS}`)
+  .optional()
+  .describe("Its labels");
+const description = upTo(MAX_DESCRIPTION_CHARS).optional().describe("The details, in Markdown");
 const onBlocker = { id, on: name.describe("The blocker's id"), version };
 
 export const itemFilters = {
   project,
   board,
-  status,
-  priority,
+  status: statusFilter(ITEM_STATUSES),
+  priority: priority.describe("Only those with this priority"),
   labels: labels.describe("Only items with all of these"),
   assignee,
   ready: z.boolean().optional().describe("Only open items whose blockers are done"),
@@ -127,7 +131,7 @@ export const itemActions = {
 
   comment: action({
     summary: "Comment on an item; agents that work on it read the latest comments",
-    input: { id, text: upTo(20_000).min(1, "must not be empty") },
+    input: { id, text: upTo(20_000).min(1, "must not be empty").describe("The comment") },
     scope: "work",
     positional: ["id", "text"],
     handle: commentOn,

@@ -18,6 +18,7 @@ import {
   requestOf,
   sourceOf,
   startInputs,
+  statusFilter,
   subjectInputs,
   text,
 } from "./inputs.ts";
@@ -72,7 +73,13 @@ export const planActions = {
 
   draft: action({
     summary: "Start the Planner on a task, or on feedback for a plan, and return its run at once",
-    input: { task: text.optional(), id: id.optional(), feedback: text.optional(), ...subjectInputs, ...startInputs },
+    input: {
+      task: text.optional().describe("What you want done"),
+      id: id.optional(),
+      feedback: text.optional().describe("With id, what should change in that plan"),
+      ...subjectInputs,
+      ...startInputs,
+    },
     scope: "work",
     local: ["source"],
     positional: ["task"],
@@ -81,7 +88,7 @@ export const planActions = {
 
   list: action({
     summary: "List plans",
-    input: { status: z.enum(["draft", "approved", "discarded", "executed"]).optional(), ...listInputs },
+    input: { status: statusFilter(["draft", "approved", "discarded", "executed"]), ...listInputs },
     scope: "read",
     handle: async (context, query) => context.store.read.plans(await listQuery(context, query, "plan")),
   }),

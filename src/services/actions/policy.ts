@@ -3,7 +3,7 @@ import { requireHostOrg } from "../../domain/access.ts";
 import { jsonValue } from "../../domain/parse.ts";
 import { STORED_LAYERS, type StoredPolicy } from "../../domain/policy.ts";
 import { checkPolicy, explainPolicy, testPolicy } from "../policy-review.ts";
-import { removePolicy, setPolicy } from "../policy-store.ts";
+import { deletePolicy, setPolicy } from "../policy-store.ts";
 import { projectRefFor } from "../project.ts";
 import { action } from "./action.ts";
 import { limit, name } from "./inputs.ts";
@@ -90,11 +90,11 @@ export const policyActions = {
     },
   }),
 
-  remove: action({
-    summary: "Remove a stored policy",
+  delete: action({
+    summary: "Delete a stored policy",
     input: place,
     scope: "admin",
     positional: ["layer"],
-    handle: removePolicy,
+    handle: deletePolicy,
   }),
 };

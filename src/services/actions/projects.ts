@@ -7,6 +7,7 @@ import { limit, line, name } from "./inputs.ts";
 const MAX_BOARDS = 50;
 
 const projectId = name.describe("The project's id, name or key");
+const projectName = line(100).describe("What lists call it");
 const projectFields = {
   key: z
     .string()
@@ -50,7 +51,7 @@ export const projectActions = {
 
   create: action({
     summary: "Add a project",
-    input: { name: line(100), ...projectFields },
+    input: { name: projectName, ...projectFields },
     scope: "admin",
     local: ["folder"],
     positional: ["name"],
@@ -59,7 +60,7 @@ export const projectActions = {
 
   update: action({
     summary: "Change a project's name, key, boards or source; by default, this folder's",
-    input: { id: projectId.optional(), name: line(100).optional(), ...projectFields },
+    input: { id: projectId.optional(), name: projectName.optional(), ...projectFields },
     scope: "admin",
     local: ["folder"],
     positional: ["id"],

@@ -20,6 +20,7 @@ import {
   pageLimit,
   requestOf,
   startInputs,
+  statusFilter,
   subjectInputs,
   text,
 } from "./inputs.ts";
@@ -40,7 +41,7 @@ export const runActions = {
 
   list: action({
     summary: "List runs",
-    input: { status: z.enum(RUN_STATUSES).optional(), ...listInputs },
+    input: { status: statusFilter(RUN_STATUSES), ...listInputs },
     scope: "read",
     handle: async (context, query) => context.store.read.runs(await listQuery(context, query)),
   }),
@@ -125,7 +126,7 @@ export const runActions = {
 
   steer: action({
     summary: "Tell a run's agents something before their next turn",
-    input: { id, message: text },
+    input: { id, message: text.describe("What its agents should know") },
     scope: "work",
     positional: ["id", "message"],
     async handle(context, input) {
@@ -212,16 +213,16 @@ export const runActions = {
   }),
 
   revise: action({
-    summary: "Send comments on a run's changes back to its agent, for another pass",
-    input: { id, comments: text },
+    summary: "Send feedback on a run's changes back to its agent, for another pass",
+    input: { id, feedback: text.describe("What should change") },
     scope: "decide",
-    positional: ["id", "comments"],
-    handle: (context, input) => reviseRun(context, input.id, input.comments),
+    positional: ["id", "feedback"],
+    handle: (context, input) => reviseRun(context, input.id, input.feedback),
   }),
 
   correct: action({
     summary: "Say what a run should have done differently, so that the Strategist can propose a behavior",
-    input: { id, correction: text },
+    input: { id, correction: text.describe("What it should have done") },
     scope: "decide",
     positional: ["id", "correction"],
     handle: (context, input) => correctRun(context, input.id, input.correction),

@@ -17,9 +17,9 @@ const label = name
 const member = name.describe("The member's id");
 const project = name.describe("The project's id, name or key");
 const projects = z.array(name).max(MAX_SHARED_PROJECTS).optional().describe("Only these projects");
-const role = z.enum(MEMBER_ROLES);
+const role = z.enum(MEMBER_ROLES).describe("What they may do");
 
-function days(usual: number, most: number): z.ZodDefault<z.ZodNumber> {
+function lifetime(usual: number, most: number): z.ZodDefault<z.ZodNumber> {
   return z.number().positive().max(most).default(usual).describe("Days until it expires");
 }
 
@@ -52,7 +52,7 @@ export const accountActions = {
 export const orgActions = {
   create: action({
     summary: "Add an org, and give the invite for its first owner",
-    input: { name: label, owner: label.optional().describe("The first owner's name") },
+    input: { name: label.describe("The org's name"), owner: label.optional().describe("The first owner's name") },
     scope: "admin",
     local: true,
     secret: true,
@@ -126,7 +126,7 @@ export const inviteActions = {
       name: label.optional().describe("Whom it is for, as records will call them"),
       role: role.default("member"),
       projects,
-      days: days(INVITE_DAYS, MAX_INVITE_DAYS),
+      expiresInDays: lifetime(INVITE_DAYS, MAX_INVITE_DAYS),
     },
     scope: "admin",
     secret: true,
@@ -175,7 +175,7 @@ export const tokenActions = {
         .default([...AGENT_SCOPES])
         .describe("What it may do"),
       projects,
-      days: days(TOKEN_DAYS, MAX_TOKEN_DAYS),
+      expiresInDays: lifetime(TOKEN_DAYS, MAX_TOKEN_DAYS),
     },
     scope: "decide",
     secret: true,

@@ -19,7 +19,7 @@ export const usageActions = {
     input: {
       days: z.int().min(1).max(MAX_DAYS).default(30).describe("How many days, today included"),
       project: listInputs.project,
-      timeZone: name
+      timezone: name
         .refine(isTimeZone, "must be a time zone such as Europe/Paris or UTC")
         .optional()
         .describe("Where days begin and end, in place of this machine's"),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { DELIVERY_STATUSES, WEBHOOK_EVENTS, WEBHOOK_FORMATS } from "../../domain/webhooks.ts";
 import { action } from "./action.ts";
-import { limit, name } from "./inputs.ts";
+import { limit, name, statusFilter } from "./inputs.ts";
 
 const manage = (): Promise<typeof import("../webhooks/manage.ts")> => import("../webhooks/manage.ts");
 
@@ -43,7 +43,7 @@ export const webhookActions = {
     summary: "List a webhook's deliveries, each with its last error",
     scope: "read",
     positional: ["id"],
-    input: { id, status: z.enum(DELIVERY_STATUSES).optional().describe("Only those in this state"), limit },
+    input: { id, status: statusFilter(DELIVERY_STATUSES), limit },
     handle: async (context, input) => (await manage()).listDeliveries(context, input),
   }),
   redeliver: action({
@@ -58,19 +58,19 @@ export const webhookActions = {
     secret: true,
     handle: async (context, input) => (await manage()).rotateSecret(context, input.id),
   }),
-  disable: action({
+  pause: action({
     ...byId,
-    summary: "Switch a webhook off. What happens meanwhile is not sent",
-    handle: async (context, input) => (await manage()).disableWebhook(context, input.id),
+    summary: "Pause a webhook. What happens meanwhile is not sent",
+    handle: async (context, input) => (await manage()).pauseWebhook(context, input.id),
   }),
-  enable: action({
+  resume: action({
     ...byId,
-    summary: "Switch a webhook on again",
-    handle: async (context, input) => (await manage()).enableWebhook(context, input.id),
+    summary: "Let a paused webhook send again",
+    handle: async (context, input) => (await manage()).resumeWebhook(context, input.id),
   }),
-  remove: action({
+  delete: action({
     ...byId,
-    summary: "Remove a webhook and its deliveries",
-    handle: async (context, input) => (await manage()).removeWebhook(context, input.id),
+    summary: "Delete a webhook and its deliveries",
+    handle: async (context, input) => (await manage()).deleteWebhook(context, input.id),
   }),
 };

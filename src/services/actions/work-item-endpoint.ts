@@ -14,7 +14,10 @@ export const workItemEndpoint = {
     input: {
       id: name.describe("The item's id"),
       plan: name.optional().describe("An approved plan of this item. Without one, each write asks"),
-      intent: z.enum(["execute", "plan_only"]).default("execute"),
+      intent: z
+        .enum(["execute", "plan_only"])
+        .default("execute")
+        .describe("plan_only drafts a plan, and changes nothing"),
       agent: subjectInputs.agent,
       output: executionInputs.output,
       priority: executionInputs.priority,

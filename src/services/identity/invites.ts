@@ -33,12 +33,12 @@ export interface NewInvite {
   name?: string;
   role: MemberRole;
   projects?: string[];
-  days: number;
+  expiresInDays: number;
 }
 
 export function createInvite(context: Context, input: NewInvite): Promise<InviteView & CodeGiven> {
   const { principal, redactor } = context;
-  const { role, projects, days } = input;
+  const { role, projects, expiresInDays } = input;
   requireManages(principal, role);
   requireScopes(principal, ROLE_SCOPES[role]);
   if (projects) requireLimitable(role);
@@ -47,7 +47,7 @@ export function createInvite(context: Context, input: NewInvite): Promise<Invite
     const shared = projects && (await projectIdsOf(change.tx, principal, projects));
     const maker = { orgId: principal.orgId, member: principal.id, limits: await limitsToHandOn(change, principal) };
     const wanted = { kind: "invite", role, name: input.name && redactor.text(input.name), shared, ...maker } as const;
-    const issued = await issue(change, wanted, days);
+    const issued = await issue(change, wanted, expiresInDays);
     return { ...viewOf({ ...issued.credential, ...wanted }), ...codeGiven(issued) };
   });
 }

@@ -49,7 +49,7 @@ export interface NewToken {
   name: string;
   scopes: readonly ActionScope[];
   projects?: string[];
-  days: number;
+  expiresInDays: number;
 }
 
 export function createToken(context: Context, input: NewToken): Promise<TokenView & { token: string }> {
@@ -65,7 +65,7 @@ export function createToken(context: Context, input: NewToken): Promise<TokenVie
     const projectIds = input.projects ? await projectIdsOf(change.tx, principal, input.projects) : most.projectIds;
     const holder = { orgId: principal.orgId, member: principal.id, limits: { ...most, scopes, projectIds } };
     const name = redactor.text(input.name);
-    const { secret, credential } = await issue(change, { kind: "token", name, ...holder }, input.days);
+    const { secret, credential } = await issue(change, { kind: "token", name, ...holder }, input.expiresInDays);
     return { ...tokenView(credential), token: secret };
   });
 }

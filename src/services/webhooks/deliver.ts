@@ -120,7 +120,7 @@ export async function keep(tx: Transaction, delivery: WebhookDelivery, now: numb
   await tx.timers.setUnlessSet({ kind: "webhook", key: `${PRUNE_KEY}${day}`, at: day * DAY_MS });
 }
 
-/** An attempt takes time, in which a person may have delivered it or removed its webhook. */
+/** An attempt takes time, in which a person may have delivered it or deleted its webhook. */
 function update(
   { committer, clock }: Services,
   id: string,
@@ -143,9 +143,9 @@ function switchOff({ committer, clock }: Services, id: string): Promise<void> {
   return committer.commit(
     async (tx) => {
       const webhook = await tx.webhooks.get(id);
-      if (!webhook || webhook.disabled) return;
-      await tx.webhooks.save({ ...webhook, disabled: reason });
-      await recordChange(tx, webhook, { type: "webhook:disable", by: "reeve", reason }, clock.now());
+      if (!webhook || webhook.paused) return;
+      await tx.webhooks.save({ ...webhook, paused: reason });
+      await recordChange(tx, webhook, { type: "webhook:pause", by: "reeve", reason }, clock.now());
     },
     { flush: false },
   );
@@ -179,8 +179,8 @@ export async function deliverWebhook(services: Services, timer: Timer, signal: A
     void (await update(services, id, (it) => ({ ...it, status: "skipped", nextAttemptAt: undefined, error })));
 
   const webhook = await store.read.webhooks.get(delivery.webhookId);
-  if (!webhook) return skip("Its webhook was removed.");
-  const sender = webhook.disabled ?? (await senderOf(services, webhook, delivery));
+  if (!webhook) return skip("Its webhook was deleted.");
+  const sender = webhook.paused ?? (await senderOf(services, webhook, delivery));
   if (typeof sender === "string") return skip(sender);
   // A program wants every event, but nobody should be called to a decision that has been made.
   if (webhook.format === "slack" && (await hasBeenSettled(store.read, delivery.event)))

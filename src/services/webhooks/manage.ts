@@ -76,7 +76,7 @@ export async function createWebhook(context: Context, input: NewWebhook): Promis
   return committer.commit(
     async (tx) => {
       if ((await tx.webhooks.ofOrg(principal.orgId)).length >= MAX_WEBHOOKS)
-        throw new ReeveError("conflict", `An org may have ${MAX_WEBHOOKS} webhooks. Remove one first.`);
+        throw new ReeveError("conflict", `An org may have ${MAX_WEBHOOKS} webhooks. Delete one first.`);
       const webhook = { ...made, limits: await limitsOf(context, tx) };
       await tx.webhooks.save(webhook);
       await recordChange(tx, webhook, { type: "webhook:create", by: principal.id, ...shown }, made.createdAt);
@@ -100,7 +100,7 @@ function change(
   return committer.commit(
     async (tx) => {
       const webhook = await make(await requireWebhook(tx, principal, id), tx);
-      await (event.type === "webhook:remove" ? tx.webhooks.remove(id) : tx.webhooks.save(webhook));
+      await (event.type === "webhook:delete" ? tx.webhooks.remove(id) : tx.webhooks.save(webhook));
       await recordChange(tx, webhook, event, clock.now());
       return webhookView(tx, webhook, clock.now());
     },
@@ -108,23 +108,23 @@ function change(
   );
 }
 
-export function removeWebhook(context: Context, id: string): Promise<WebhookView> {
+export function deleteWebhook(context: Context, id: string): Promise<WebhookView> {
   const by = context.principal.id;
-  return change(context, id, { type: "webhook:remove", by }, (it) => ({ ...it, disabled: `Removed by ${by}.` }));
+  return change(context, id, { type: "webhook:delete", by }, (it) => ({ ...it, paused: `Deleted by ${by}.` }));
 }
 
-export function disableWebhook(context: Context, id: string): Promise<WebhookView> {
+export function pauseWebhook(context: Context, id: string): Promise<WebhookView> {
   const by = context.principal.id;
-  const reason = `Switched off by ${by}.`;
-  return change(context, id, { type: "webhook:disable", by, reason }, (it) => ({ ...it, disabled: reason }));
+  const reason = `Paused by ${by}.`;
+  return change(context, id, { type: "webhook:pause", by, reason }, (it) => ({ ...it, paused: reason }));
 }
 
 /** Its creator also renews it, with the credential that they hold now. Nobody else's rights are ever lent to it. */
-export function enableWebhook(context: Context, id: string): Promise<WebhookView> {
+export function resumeWebhook(context: Context, id: string): Promise<WebhookView> {
   const by = context.principal.id;
-  return change(context, id, { type: "webhook:enable", by }, async (webhook, tx) => ({
+  return change(context, id, { type: "webhook:resume", by }, async (webhook, tx) => ({
     ...webhook,
-    disabled: undefined,
+    paused: undefined,
     limits: webhook.createdBy === by ? await limitsOf(context, tx) : webhook.limits,
   }));
 }
@@ -193,7 +193,7 @@ export async function redeliver(context: Context, id: string): Promise<DeliveryV
   const webhook = delivery && (await webhooks.get(delivery.webhookId));
   if (!delivery || !webhook || !mayResend(context.principal, webhook, delivery))
     throw new ReeveError("not_found", `There is no delivery "${id}".`);
-  if (webhook.disabled)
-    throw new ReeveError("conflict", `Webhook ${webhook.id} is off. ${webhook.disabled} Enable it first.`);
+  if (webhook.paused)
+    throw new ReeveError("conflict", `Webhook ${webhook.id} is paused. ${webhook.paused} Resume it first.`);
   return sendNow(context, webhook, delivery, "webhook:redeliver");
 }

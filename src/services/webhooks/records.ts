@@ -9,7 +9,7 @@ import { creatorOf } from "../../engine/outbox.ts";
 
 export interface WebhookView
   extends Pick<Webhook, "id" | "origin" | "format" | "events" | "projectId" | "createdBy" | "createdAt"> {
-  enabled: boolean;
+  status: "active" | "paused";
   /** Why it sends nothing. */
   reason?: string;
 }
@@ -38,9 +38,10 @@ export async function recordChange(tx: Transaction, webhook: Webhook, event: Web
 }
 
 export async function webhookView(reads: StoreReads, webhook: Webhook, now: number): Promise<WebhookView> {
-  const { id, origin, format, events, projectId, createdBy, createdAt, disabled } = webhook;
-  const creator = disabled ?? (await creatorOf(reads, webhook, now));
-  const state = typeof creator === "string" ? { enabled: false, reason: creator } : { enabled: true };
+  const { id, origin, format, events, projectId, createdBy, createdAt, paused } = webhook;
+  const creator = paused ?? (await creatorOf(reads, webhook, now));
+  const state =
+    typeof creator === "string" ? ({ status: "paused", reason: creator } as const) : ({ status: "active" } as const);
   return { id, origin, format, events, projectId, ...state, createdBy, createdAt };
 }
 

@@ -6,6 +6,18 @@ function bare(schema: z.core.$ZodType): z.core.$ZodType {
   return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? bare(schema.unwrap()) : schema;
 }
 
+/** A schema's description, also from inside `optional` and `default`, and the default that a user would not guess. */
+function helpOf(schema: z.core.$ZodType): string {
+  const own = z.globalRegistry.get(schema)?.description;
+  if (!(schema instanceof z.ZodOptional || schema instanceof z.ZodDefault)) return own ?? "";
+  const help = own ?? helpOf(schema.unwrap());
+  const usual = schema instanceof z.ZodDefault && schema.def.defaultValue;
+  return usual ? `${help} (default: ${[usual].flat().join(", ")})` : help;
+}
+
+/** Formats such as `z.url()` are strings, though not instances of `ZodString`. */
+const isText = (schema: z.core.$ZodType): boolean => schema._zod.def.type === "string";
+
 function toNumber(text: string): number {
   if (text.trim() === "" || Number.isNaN(Number(text))) throw new InvalidArgumentError("It must be a number.");
   return Number(text);
@@ -27,13 +39,13 @@ function toValue(text: string): unknown {
 function optionFor(name: string, schema: z.ZodType): Option {
   const type = bare(schema);
   const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  if (type instanceof z.ZodBoolean) return new Option(flag, schema.description);
-  if (type instanceof z.ZodNumber) return new Option(`${flag} <n>`, schema.description).argParser(toNumber);
-  if (type instanceof z.ZodString) return new Option(`${flag} <text>`, schema.description);
-  if (type instanceof z.ZodArray && [z.ZodString, z.ZodEnum].some((kind) => bare(type.element) instanceof kind)) {
-    return new Option(`${flag} <text...>`, schema.description);
+  if (type instanceof z.ZodBoolean) return new Option(flag, helpOf(schema));
+  if (type instanceof z.ZodNumber) return new Option(`${flag} <n>`, helpOf(schema)).argParser(toNumber);
+  if (isText(type)) return new Option(`${flag} <text>`, helpOf(schema));
+  if (type instanceof z.ZodArray && (isText(bare(type.element)) || bare(type.element) instanceof z.ZodEnum)) {
+    return new Option(`${flag} <text...>`, helpOf(schema));
   }
-  const option = new Option(`${flag} <value>`, schema.description);
+  const option = new Option(`${flag} <value>`, helpOf(schema));
   return type instanceof z.ZodEnum ? option.choices(type.options.map(String)) : option.argParser(toValue);
 }
 
@@ -51,7 +63,7 @@ export function addInputs(
     const type = bare(schema);
     const argument = new Argument(
       name === "id" && !schema.safeParse(undefined).success ? "<id>" : `[${name}]`,
-      schema.description,
+      helpOf(schema),
     );
     command.addArgument(type instanceof z.ZodEnum ? argument.choices(type.options.map(String)) : argument);
   }

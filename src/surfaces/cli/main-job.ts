@@ -152,6 +152,6 @@ async function reviewResult(session: Session, run: RunView): Promise<void> {
   if (choice === undefined || choice === "not now") return terminal.show(whatNextForRun(run));
   if (choice !== "revise")
     return terminal.show(renderDelivery(await reeve.runs.apply({ ...target, id, all: choice !== "yes" })));
-  const comments = await terminal.ask("What should change?");
-  return reviewResult(session, comments ? await follow(session, await reeve.runs.revise({ id, comments })) : run);
+  const feedback = await terminal.ask("What should change?");
+  return reviewResult(session, feedback ? await follow(session, await reeve.runs.revise({ id, feedback })) : run);
 }

@@ -26,20 +26,20 @@ export function fileResponse({ mediaType, base64, name }: FileResult): Response 
 
 /** The address of the page after a full one. */
 export function nextPage({ group, verb, action }: Route, input: Input, result: unknown): string | undefined {
-  const { limit, cursor, after, before } = schemaOf(action).properties;
+  const { limit, after, before } = schemaOf(action).properties;
   const size = input.limit ?? limit?.default;
   if (!Array.isArray(result) || size === undefined || result.length < Number(size)) return undefined;
   // A list that starts with the latest, in the order of time, goes on backwards.
   const backwards = before !== undefined && input.after === undefined;
   const last: unknown = result.at(backwards ? 0 : -1);
-  if (!isJsonObject(last) || !(cursor ?? after)) return undefined;
-  const position = cursor ? last.cursor : after?.type === "integer" ? last.seq : (last.id ?? last.name);
+  if (!isJsonObject(last) || !after) return undefined;
+  const position = after.type === "integer" ? last.seq : (last.cursor ?? last.id ?? last.name);
   if (position === undefined) return undefined;
 
   const query = new URLSearchParams();
   for (const [name, given] of Object.entries({
     ...input,
-    [cursor ? "cursor" : backwards ? "before" : "after"]: position,
+    [backwards ? "before" : "after"]: position,
   })) {
     for (const value of [given].flat()) query.append(name, typeof value === "string" ? value : JSON.stringify(value));
   }

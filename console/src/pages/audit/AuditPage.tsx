@@ -7,7 +7,7 @@ import { useAction, useRead, useSettled } from "../../api/hooks.ts";
 import { links } from "../../app/links.ts";
 import { useSession } from "../../app/session.ts";
 import { Badge, Button, LinkButton, type Tone } from "../../ui/controls.tsx";
-import { Choice, TextInput } from "../../ui/forms.tsx";
+import { FilterChoice, TextInput } from "../../ui/forms.tsx";
 import { type Column, Facts, Page, Table } from "../../ui/layout.tsx";
 import { Dialog } from "../../ui/overlays.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
@@ -18,7 +18,7 @@ import "./audit.css";
 type Entry = ResultOf<"audit.list">[number];
 
 const PAGE = 50;
-const FILTERS = ["type", "who", "tool", "stream", "decision", "since", "until", "cursor"] as const;
+const FILTERS = ["type", "who", "tool", "stream", "decision", "since", "until", "after"] as const;
 const DECISIONS: Record<NonNullable<Entry["decision"]>, [string, Tone]> = {
   allow: ["Allowed", "neutral"],
   ask: ["Asked", "warning"],
@@ -28,10 +28,7 @@ const DECISIONS: Record<NonNullable<Entry["decision"]>, [string, Tone]> = {
   answer: ["Answered", "accent"],
   resolve: ["Resolved", "accent"],
 };
-const DECISION_OPTIONS = [
-  { id: "any", label: "Any" },
-  ...Object.entries(DECISIONS).map(([id, [label]]) => ({ id, label })),
-];
+const DECISION_OPTIONS = Object.entries(DECISIONS).map(([id, [label]]) => ({ id, label }));
 
 const decisionOf = ({ decision }: Entry): ReactNode =>
   decision && <Badge tone={DECISIONS[decision][1]}>{DECISIONS[decision][0]}</Badge>;
@@ -56,7 +53,7 @@ function Filters(): ReactNode {
   const field = (name: (typeof FILTERS)[number]): { value: string; onChange(value: string): void } => ({
     value: params.get(name) ?? "",
     onChange(value) {
-      const kept = [...params].filter(([key]) => key !== name && key !== "cursor");
+      const kept = [...params].filter(([key]) => key !== name && key !== "after");
       setParams(value ? [...kept, [name, value]] : kept, { replace: true });
     },
   });
@@ -67,12 +64,7 @@ function Filters(): ReactNode {
       <TextInput label="Who" placeholder="Anyone" {...field("who")} />
       <TextInput label="Tool" placeholder="Any" {...field("tool")} />
       <TextInput label="Run, plan or item" placeholder="Its id" {...field("stream")} />
-      <Choice
-        label="Decision"
-        options={DECISION_OPTIONS}
-        value={decision.value || "any"}
-        onChange={(id) => decision.onChange(id === "any" ? "" : id)}
-      />
+      <FilterChoice label="Decision" any="Any" options={DECISION_OPTIONS} {...decision} />
       <TextInput label="From" type="date" {...field("since")} />
       <TextInput label="Before" type="date" {...field("until")} />
     </div>
@@ -156,12 +148,12 @@ export default function AuditPage({ id }: { id?: string }): ReactNode {
   const [, at, seq, stream] = /^(\d+)\.(\d+)\.(.+)$/.exec(id ?? "") ?? [];
   const opened = useRead(
     "audit.list",
-    stream && mayRead(stream) ? { stream, cursor: `${at}.${Number(seq) + 1}.${stream}`, limit: 1 } : null,
+    stream && mayRead(stream) ? { stream, after: `${at}.${Number(seq) + 1}.${stream}`, limit: 1 } : null,
   ).data?.[0];
   const verify = useAction("audit.verify");
   const exporting = useAction("audit.export");
   // Both another page of records and a verdict are read from the top.
-  const view = `${filter.cursor} ${verify.submittedAt}`;
+  const view = `${filter.after} ${verify.submittedAt}`;
   useEffect(() => void (view && document.querySelector(".page-body")?.scrollTo(0, 0)), [view]);
   const only = { stream: filter.stream };
   const save = (lines: ResultOf<"audit.export">): void =>
@@ -174,7 +166,7 @@ export default function AuditPage({ id }: { id?: string }): ReactNode {
         .join(""),
     );
   const pageAt = (cursor?: string): string =>
-    `/audit?${new URLSearchParams([...[...params].filter(([key]) => key !== "cursor"), ...(cursor ? [["cursor", cursor]] : [])])}`;
+    `/audit?${new URLSearchParams([...[...params].filter(([key]) => key !== "after"), ...(cursor ? [["after", cursor]] : [])])}`;
 
   return (
     <Page
@@ -225,7 +217,7 @@ export default function AuditPage({ id }: { id?: string }): ReactNode {
                   hrefOf={({ cursor }) => `/audit/${encodeURIComponent(cursor)}?${search}`}
                 />
                 <div className="row end">
-                  {filter.cursor && <LinkButton href={pageAt()}>Newest</LinkButton>}
+                  {filter.after && <LinkButton href={pageAt()}>Newest</LinkButton>}
                   {rows.length > PAGE && <LinkButton href={pageAt(rows[PAGE - 1]?.cursor)}>Older</LinkButton>}
                 </div>
               </div>

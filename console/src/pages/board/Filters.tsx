@@ -6,7 +6,7 @@ import { useParam } from "../../app/address.ts";
 import type { Project } from "../../app/session.ts";
 import { Button } from "../../ui/controls.tsx";
 import { listOf, optionsOf } from "../../ui/fields.ts";
-import { Check, Choice, SearchInput, TextInput } from "../../ui/forms.tsx";
+import { Check, Choice, FilterChoice, SearchInput, TextInput } from "../../ui/forms.tsx";
 import type { Filter } from "./paging.ts";
 import { PRIORITY_NAMES, STATUS_NAMES, STATUSES, useAssignees } from "./words.ts";
 
@@ -55,12 +55,13 @@ export function useFilters(project: Project, board: string, isList: boolean): [F
           options={optionsOf({ [ANY]: "Any status", ...STATUS_NAMES })}
         />
       )}
-      <Choice
+      <FilterChoice
         label="Assignee"
         hideLabel
-        value={assignee || ANY}
-        onChange={(id) => setAssignee(id === ANY ? "" : id)}
-        options={[{ id: ANY, label: "Anyone" }, ...assignees]}
+        any="Anyone"
+        options={assignees}
+        value={assignee}
+        onChange={setAssignee}
       />
       <Choice
         label="Priority"

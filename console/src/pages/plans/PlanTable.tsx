@@ -22,7 +22,7 @@ const COLUMNS: Column<PlanSummary>[] = [
   { title: "Plan", kind: "main", cell: ({ summary }) => summary },
   { title: "Item", kind: "extra", cell: ({ workItemId }) => <span className="muted">{workItemId}</span> },
   { title: "Version", kind: "extra", cell: ({ version }) => version },
-  { title: "State", cell: ({ status }) => <PlanBadge status={status} /> },
+  { title: "Status", cell: ({ status }) => <PlanBadge status={status} /> },
   { title: "Drafted", kind: "extra", cell: ({ createdAt }) => <Time at={createdAt} /> },
 ];
 

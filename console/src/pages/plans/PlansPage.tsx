@@ -7,7 +7,7 @@ import { useParam } from "../../app/address.ts";
 import { links } from "../../app/links.ts";
 import { useSession } from "../../app/session.ts";
 import { Button } from "../../ui/controls.tsx";
-import { Choice, SearchInput } from "../../ui/forms.tsx";
+import { FilterChoice, SearchInput } from "../../ui/forms.tsx";
 import { Page } from "../../ui/layout.tsx";
 import { Prompt } from "../../ui/overlays.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
@@ -16,7 +16,7 @@ import { PLAN_STATES, PlanTable } from "./PlanTable.tsx";
 
 const PAGE = 200;
 const STATUSES = Object.keys(PLAN_STATES) as PlanStatus[];
-const OPTIONS = [{ id: "any", label: "Any state" }, ...STATUSES.map((id) => ({ id, label: PLAN_STATES[id][0] }))];
+const OPTIONS = STATUSES.map((id) => ({ id, label: PLAN_STATES[id][0] }));
 const URGENCY: Record<PlanStatus, number> = { draft: 0, approved: 1, executed: 2, discarded: 2 };
 
 function NewPlan(): ReactNode {
@@ -46,10 +46,10 @@ function NewPlan(): ReactNode {
 
 function PlanList(): ReactNode {
   const { project, can } = useSession();
-  const [state, setState] = useParam("status");
+  const [wanted, setStatus] = useParam("status");
   const [text, setText] = useParam("q");
   const [limit, setLimit] = useState(PAGE);
-  const status = STATUSES.find((known) => known === state);
+  const status = STATUSES.find((known) => known === wanted);
   const plans = useRead("plans.list", { project: project?.id, status, limit }, { live: true, keepPrevious: true });
   return (
     <Page
@@ -58,12 +58,13 @@ function PlanList(): ReactNode {
       actions={
         <>
           <SearchInput label="Filter plans" value={text} onChange={setText} />
-          <Choice
-            label="State"
+          <FilterChoice
+            label="Status"
             hideLabel
+            any="Any status"
             options={OPTIONS}
-            value={status ?? "any"}
-            onChange={(id) => setState(id === "any" ? "" : id)}
+            value={status ?? ""}
+            onChange={setStatus}
           />
           {can("work") && <NewPlan />}
         </>

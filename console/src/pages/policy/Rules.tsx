@@ -73,12 +73,12 @@ function Editor({ policy, stored, onClose }: { policy?: Stored; stored: Stored[]
 
 function StoredPolicies({ stored }: { stored: Stored[] }): ReactNode {
   const { can, projects, me } = useSession();
-  const [open, setOpen] = useState<{ edit?: Stored; remove?: Stored } | null>(null);
-  const remove = useAction("policy.remove", { inline: true, done: "The policy was removed." });
+  const [open, setOpen] = useState<{ edit?: Stored; delete?: Stored } | null>(null);
+  const deletion = useAction("policy.delete", { inline: true, done: "The policy was deleted." });
   const order = Object.keys(LAYERS);
   const nameOf = ({ layer, target }: Stored): string =>
     `${LAYERS[layer]}: ${layer === "org" ? me.orgName : (projects.find(({ id }) => id === target)?.name ?? target)}`;
-  const doomed = open?.remove;
+  const doomed = open?.delete;
   return (
     <Section
       title="Stored policies"
@@ -107,8 +107,8 @@ function StoredPolicies({ stored }: { stored: Stored[] }): ReactNode {
               {can("admin") && (
                 <>
                   <Button onPress={() => setOpen({ edit: policy })}>Edit</Button>
-                  <Button variant="danger" onPress={() => setOpen({ remove: policy })}>
-                    Remove
+                  <Button variant="danger" onPress={() => setOpen({ delete: policy })}>
+                    Delete
                   </Button>
                 </>
               )}
@@ -119,11 +119,11 @@ function StoredPolicies({ stored }: { stored: Stored[] }): ReactNode {
       {open && !doomed && <Editor policy={open.edit} stored={stored} onClose={() => setOpen(null)} />}
       {doomed && (
         <Prompt
-          title="Remove this policy?"
-          submit="Remove"
+          title="Delete this policy?"
+          submit="Delete"
           danger
           onClose={() => setOpen(null)}
-          onSubmit={() => remove.mutateAsync({ layer: doomed.layer, target: doomed.target || undefined })}
+          onSubmit={() => deletion.mutateAsync({ layer: doomed.layer, target: doomed.target || undefined })}
         >
           <p>{nameOf(doomed)}. Its rules stop applying from the next call.</p>
         </Prompt>

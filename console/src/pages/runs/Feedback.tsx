@@ -38,7 +38,7 @@ export function AnotherPass({
           submit="Send back"
           saving={revise}
           onClose={() => setOpen(false)}
-          onSubmit={() => revise.mutate({ id, comments: reviewInWords(review) }, { onSuccess })}
+          onSubmit={() => revise.mutate({ id, feedback: reviewInWords(review) }, { onSuccess })}
         >
           <TextInput
             label="What should change?"

@@ -17,7 +17,7 @@ const COLUMNS: Column<RunSummary>[] = [
     kind: "extra",
     cell: ({ runType }) => <span className="muted">{runType === "plan_only" ? "Planning" : "Execution"}</span>,
   },
-  { title: "State", cell: (run) => <RunBadge run={run} /> },
+  { title: "Status", cell: (run) => <RunBadge run={run} /> },
   { title: "Cost", kind: "extra", cell: ({ usage }) => cost(usage) },
   { title: "Updated", kind: "extra", cell: ({ updatedAt }) => <Time at={updatedAt} /> },
 ];

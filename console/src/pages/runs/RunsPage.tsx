@@ -5,33 +5,29 @@ import { useRead } from "../../api/hooks.ts";
 import { useParam } from "../../app/address.ts";
 import { useSession } from "../../app/session.ts";
 import { Button } from "../../ui/controls.tsx";
-import { Choice, SearchInput } from "../../ui/forms.tsx";
+import { FilterChoice, SearchInput } from "../../ui/forms.tsx";
 import { Page } from "../../ui/layout.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { RunPage } from "./RunPage.tsx";
 import { RunTable } from "./RunTable.tsx";
 
 const PAGE = 200;
-const STATES = [
-  { id: "any", label: "Any state" },
-  ...RUN_STATUSES.map((status) => ({
-    id: status,
-    label: executionControl({ status, verified: null, changes: "none" }).label,
-  })),
-];
+const STATUSES = RUN_STATUSES.map((status) => ({
+  id: status,
+  label: executionControl({ status, verified: null, changes: "none" }).label,
+}));
 const KINDS = [
-  { id: "any", label: "Any kind" },
   { id: "plan_only", label: "Planning" },
   { id: "execute", label: "Execution" },
 ];
 
 function RunList(): ReactNode {
   const { project } = useSession();
-  const [state, setState] = useParam("status");
+  const [wanted, setStatus] = useParam("status");
   const [kind, setKind] = useParam("kind");
   const [text, setText] = useParam("q");
   const [limit, setLimit] = useState(PAGE);
-  const status = RUN_STATUSES.find((known) => known === state);
+  const status = RUN_STATUSES.find((known) => known === wanted);
   const runs = useRead("runs.list", { project: project?.id, status, limit }, { live: true, keepPrevious: true });
   return (
     <Page
@@ -40,20 +36,15 @@ function RunList(): ReactNode {
       actions={
         <>
           <SearchInput label="Filter runs" value={text} onChange={setText} />
-          <Choice
-            label="State"
+          <FilterChoice
+            label="Status"
             hideLabel
-            options={STATES}
-            value={status ?? "any"}
-            onChange={(id) => setState(id === "any" ? "" : id)}
+            any="Any status"
+            options={STATUSES}
+            value={status ?? ""}
+            onChange={setStatus}
           />
-          <Choice
-            label="Kind"
-            hideLabel
-            options={KINDS}
-            value={kind || "any"}
-            onChange={(id) => setKind(id === "any" ? "" : id)}
-          />
+          <FilterChoice label="Kind" hideLabel any="Any kind" options={KINDS} value={kind} onChange={setKind} />
         </>
       }
     >

@@ -64,7 +64,7 @@ function NewInvite({ onClose }: { onClose(): void }): ReactNode {
     <Dialog title="Invite someone" onClose={onClose}>
       <Form
         error={create.error}
-        onSubmit={() => create.mutate({ name: name.trim() || undefined, role, projects, days: Number(days) })}
+        onSubmit={() => create.mutate({ name: name.trim() || undefined, role, projects, expiresInDays: Number(days) })}
       >
         <TextInput
           label="Name"

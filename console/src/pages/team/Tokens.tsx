@@ -33,7 +33,10 @@ function NewToken({ onClose }: { onClose(): void }): ReactNode {
   if (create.data) return <ShownOnce title="Your new token" secret={create.data.token} onClose={onClose} />;
   return (
     <Dialog title="New token" onClose={onClose}>
-      <Form error={create.error} onSubmit={() => create.mutate({ name, scopes, projects, days: Number(days) })}>
+      <Form
+        error={create.error}
+        onSubmit={() => create.mutate({ name, scopes, projects, expiresInDays: Number(days) })}
+      >
         <TextInput label="What it is for" value={name} onChange={setName} isRequired autoFocus />
         <p className="muted">Every token can read. This one may also:</p>
         {SCOPES.filter(([scope]) => can(scope)).map(([scope, label]) => (

@@ -126,10 +126,10 @@ export default function UsagePage(): ReactNode {
   const { projects } = useSession();
   const [days, setDays] = useParam("days", ["30", "7", "90", "365"]);
   const [project, setProject] = useParam("project", ["all", ...projects.map(({ id }) => id)]);
-  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
   const report = useRead(
     "usage.report",
-    { days: Number(days), timeZone, project: project === "all" ? undefined : project },
+    { days: Number(days), timezone, project: project === "all" ? undefined : project },
     { keepPrevious: true },
   );
   const options = [{ id: "all", label: "All projects" }, ...projects.map(({ id, name }) => ({ id, label: name }))];

@@ -19,7 +19,7 @@ function renderEntries(entries: readonly AuditEntry[]): string {
       (cell) => safe(oneLine(cell, 200)),
     ),
   );
-  const more = colour.dim(`For older entries, add: --cursor ${safe(last.cursor)}`);
+  const more = colour.dim(`For older entries, add: --after ${safe(last.cursor)}`);
   return `${table(["TIME", "RECORD", "EVENT", "WHO", "DECISION", "WHAT"], rows)}\n${more}`;
 }
 

@@ -70,5 +70,5 @@ export const policyPresenters: Presenters<typeof policyActions> = {
     );
     return table(["POLICY", "LAYER", "TARGET", "RULES", "SET", "BY"], rows);
   }),
-  remove: printed(({ id }) => `Removed ${id}.`),
+  delete: printed(({ id }) => `Deleted ${id}.`),
 };

@@ -10,9 +10,9 @@ import { type Presenters, printed } from "./presenter.ts";
 const eventsOf = ({ events }: WebhookView): string =>
   events.length === WEBHOOK_EVENTS.length ? "all" : events.join(", ");
 
-const stateOf = ({ reason }: WebhookView): string => (reason ? `off. ${safe(reason)}` : "on");
+const statusOf = ({ reason }: WebhookView): string => (reason ? `paused. ${safe(reason)}` : "active");
 
-const renderState = (webhook: WebhookView): string => `Webhook ${webhook.id} is ${stateOf(webhook)}`;
+const renderStatus = (webhook: WebhookView): string => `Webhook ${webhook.id} is ${statusOf(webhook)}`;
 
 function renderCreated(webhook: WebhookWithSecret): string {
   const { id, origin, format, projectId, secret } = webhook;
@@ -36,9 +36,9 @@ function renderWebhooks(webhooks: readonly WebhookView[]): string {
     each.projectId ?? "all",
     eventsOf(each),
     safe(each.createdBy),
-    stateOf(each),
+    statusOf(each),
   ]);
-  return table(["WEBHOOK", "SENDS TO", "FORMAT", "PROJECT", "EVENTS", "CREATOR", "STATE"], rows);
+  return table(["WEBHOOK", "SENDS TO", "FORMAT", "PROJECT", "EVENTS", "CREATOR", "STATUS"], rows);
 }
 
 function renderDeliveries(deliveries: readonly DeliveryView[]): string {
@@ -68,7 +68,7 @@ export const webhookPresenters: Presenters<typeof webhookActions> = {
   deliveries: printed(renderDeliveries),
   redeliver: attempted,
   rotate: printed(({ secret }) => `${secret}\nIt is not shown again. The secret before it signs too, for one day.`),
-  disable: printed(renderState),
-  enable: printed(renderState),
-  remove: printed(({ id }) => `Removed ${id}.`),
+  pause: printed(renderStatus),
+  resume: printed(renderStatus),
+  delete: printed(({ id }) => `Deleted ${id}.`),
 };

@@ -1,6 +1,6 @@
 // Takes the real opencode from a plan to an applied diff, with a scripted model on loopback and no key.
 //   npm install --prefix /tmp/opencode opencode-ai@1.19.5
-//   node examples/try-opencode.mjs /tmp/opencode/node_modules/.bin/opencode
+//   node scripts/try-opencode.mjs /tmp/opencode/node_modules/.bin/opencode
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";

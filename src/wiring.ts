@@ -25,7 +25,7 @@ import type { SigningKey } from "./domain/ports/signing.ts";
 import type { Verdict } from "./domain/receipt.ts";
 import { SCOPES, type Surface } from "./domain/request.ts";
 import type { UserConfig } from "./domain/settings.ts";
-import { findKey } from "./engine/signed-heads.ts";
+import { findKey } from "./engine/installation-key.ts";
 import { createRedactor } from "./policy/redact.ts";
 import { verifyActions } from "./services/actions/audit.ts";
 import { assemble } from "./services/assemble.ts";

@@ -2,14 +2,8 @@ import { ReeveError } from "../domain/errors.ts";
 import type { Anchor, SigningKey } from "../domain/ports/signing.ts";
 import type { Append, CommitOptions, Transaction } from "../domain/ports/store.ts";
 import type { Clock } from "../domain/ports/system.ts";
-import {
-  type KeyPorts,
-  type Keyring,
-  keyringOf,
-  rememberingSignatures,
-  requireKey,
-  withSignedHeads,
-} from "./signed-heads.ts";
+import { requireKey } from "./installation-key.ts";
+import { type KeyPorts, type Keyring, keyringOf, rememberingSignatures, withSignedHeads } from "./signed-heads.ts";
 
 export interface Committer {
   /** Runs `work` atomically, and signs the heads that it moved. It may be run again after a rollback. */

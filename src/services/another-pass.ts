@@ -22,7 +22,7 @@ async function restoreCopy({ workspaces, delivery }: Context, run: RunState): Pr
 }
 
 /** Sends a reviewer's comments back to the agent, under the same grant. The checks then run again. */
-export async function reviseRun(context: Context, id: string, comments: string): Promise<RunView> {
+export async function reviseRun(context: Context, id: string, feedback: string): Promise<RunView> {
   const { engine, store, principal, redactor } = context;
   const { summary } = await requireRun(context, id);
   await requireItemFree(store.read, summary, summary.workItemId);
@@ -36,7 +36,7 @@ export async function reviseRun(context: Context, id: string, comments: string):
     await restoreCopy(context, run);
     const by = principal.id;
     await record(
-      { type: "run:revise", by, trust: principal.trust, content: redactor.text(comments) },
+      { type: "run:revise", by, trust: principal.trust, content: redactor.text(feedback) },
       { type: "run:resume", cause: "person", by },
     );
   });

@@ -1,6 +1,7 @@
 import type { BackupHeader } from "../domain/ports/backup.ts";
+import { findKey } from "../engine/installation-key.ts";
 import { appendTo, readStream } from "../engine/journal.ts";
-import { findKey, keyFingerprint, keyringOf } from "../engine/signed-heads.ts";
+import { keyFingerprint, keyringOf } from "../engine/signed-heads.ts";
 import type { Context } from "./context.ts";
 
 export interface BackupReport {

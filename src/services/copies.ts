@@ -1,10 +1,10 @@
 import { ReeveError } from "../domain/errors.ts";
 import { isActive, statusOf } from "../domain/execution-control.ts";
+import { DAY_MS } from "../domain/identity.ts";
 import type { ChangeSet } from "../domain/ports/workspace.ts";
 import { type RunState, workspaceSpecOf } from "../domain/run-state.ts";
 import type { Services } from "./context.ts";
 
-const DAY_MS = 86_400_000;
 export const KEEP_COPY_DAYS = 7;
 
 /** What the run has changed: as recorded, or else as its copy stands now. */

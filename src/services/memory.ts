@@ -1,3 +1,4 @@
+import { DAY_MS } from "../domain/identity.ts";
 import { sha256 } from "../domain/json.ts";
 import {
   entriesAmong,
@@ -12,7 +13,6 @@ import { isBelow } from "../domain/trust.ts";
 import type { Services } from "./context.ts";
 import { search } from "./search.ts";
 
-const DAY_MS = 86_400_000;
 const LEAST_RELEVANCE = 0.3;
 /** How many more are looked at than were asked for, since some may be trusted too little or be repeats. */
 const SPARE_HITS = 16;

@@ -5,7 +5,8 @@ import { RECEIPT_FORMAT, type Verdict } from "../domain/receipt.ts";
 import { differences, fieldName, signedText } from "../domain/receipt-digests.ts";
 import { excessOfJson } from "../domain/sizes.ts";
 import { oneLine } from "../domain/text.ts";
-import { findKey, type Keyring, keyFingerprint, keyringOf } from "../engine/signed-heads.ts";
+import { findKey } from "../engine/installation-key.ts";
+import { type Keyring, keyFingerprint, keyringOf } from "../engine/signed-heads.ts";
 import { ExportCheck } from "./audit-export.ts";
 import type { Context } from "./context.ts";
 

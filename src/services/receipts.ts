@@ -7,8 +7,9 @@ import { RECEIPT_FORMAT, type Receipt, type ReceiptBody } from "../domain/receip
 import { digestsOf, signedText } from "../domain/receipt-digests.ts";
 import type { RunState } from "../domain/run-state.ts";
 import { evolve, initialState } from "../engine/evolve/index.ts";
+import { requireKey } from "../engine/installation-key.ts";
 import { eventOf } from "../engine/journal.ts";
-import { type Keyring, keyFingerprint, keyringOf, requireKey } from "../engine/signed-heads.ts";
+import { type Keyring, keyFingerprint, keyringOf } from "../engine/signed-heads.ts";
 import { type AuditFault, describeFault } from "./audit-chain.ts";
 import { checkStream, lostAnchors } from "./audit-verify.ts";
 import type { Context } from "./context.ts";

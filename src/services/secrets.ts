@@ -1,7 +1,8 @@
 import { ReeveError } from "../domain/errors.ts";
 import type { SigningKey } from "../domain/ports/signing.ts";
 import type { Store } from "../domain/ports/store.ts";
-import { type KeyPorts, requireKey } from "../engine/signed-heads.ts";
+import { requireKey } from "../engine/installation-key.ts";
+import type { KeyPorts } from "../engine/signed-heads.ts";
 
 /** Opening a shared database's key is slow on purpose, so each instance does it once. */
 const keys = new WeakMap<Store, SigningKey>();

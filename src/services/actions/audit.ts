@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { requireScope } from "../../domain/access.ts";
 import { ReeveError } from "../../domain/errors.ts";
-import { keyFingerprint, requireKey } from "../../engine/signed-heads.ts";
+import { requireKey } from "../../engine/installation-key.ts";
+import { keyFingerprint } from "../../engine/signed-heads.ts";
 import { DECISIONS, listAudit } from "../audit-list.ts";
 import { verifyLog } from "../audit-verify.ts";
 import type { Context } from "../context.ts";

@@ -101,6 +101,7 @@ export function whatNextForRun({
   runType,
   planId,
   delivered,
+  output,
 }: RunView): string {
   const culprit =
     tasks.length > 1 ? tasks.find((task) => task.status === "failed" || task.status === "cancelled") : undefined;
@@ -112,7 +113,8 @@ export function whatNextForRun({
     [actions.includes("skip") && culprit !== undefined, "Skip", `runs skip ${id} ${culprit?.id}`],
     [actions.includes("cancel") && (status === "paused" || culprit !== undefined), "Cancel", `runs cancel ${id}`],
     [actions.includes("apply"), "Review", `runs diff ${id}`],
-    [actions.includes("apply"), "Apply", `runs apply ${id}`],
+    [actions.includes("apply") && output !== "pull_request", "Apply", `runs apply ${id}`],
+    [actions.includes("apply") && output === "pull_request", "Push", `runs apply ${id} --output pull_request`],
     [actions.includes("undo") && !delivered, "Undo", `runs undo ${id}`],
   ];
   const next = commands(offers.filter(([offered]) => offered).map(([, label, command]) => [label, command]));

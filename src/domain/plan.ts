@@ -121,7 +121,7 @@ export interface PlanApproval {
   /** The approver's consent to run the listed commands with no sandbox. */
   unsandboxed: boolean;
   /** Set when it is a schedule's or a trigger's leave to rerun the version, and not an approval of the plan itself. */
-  standing?: { id: string; jobId: string; given: StandingConsent[] };
+  standing?: { id: string; automationId: string; given: StandingConsent[] };
 }
 
 /** One person's part in a standing approval. */

@@ -67,7 +67,7 @@ export interface ReceiptBody {
   grant: Grant;
   approvers: { by: string; at: string; version: number; hash: string; unsandboxed: boolean }[];
   /** Set when a schedule or trigger reran the plan. `approvers` are then the people who gave it. */
-  standingApproval?: { id: string; jobId: string; expiresAt: string | null };
+  standingApproval?: { id: string; automationId: string; expiresAt: string | null };
   decisions: { at: string; by: string; action: string; call?: string; decision?: Decision; detail?: Json }[];
   calls: ReceiptCall[];
   refusals: { call: string; tool: string; rule: string; reason: string }[];

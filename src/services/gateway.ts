@@ -16,6 +16,7 @@ import { summarize } from "../engine/summary.ts";
 import { evaluateStart } from "../policy/start.ts";
 import { isLeftToOutside } from "./agents/outside.ts";
 import { usableAgents } from "./agents/usable.ts";
+import { requireStanding } from "./automations/standing.ts";
 import type { Services } from "./context.ts";
 import { dispatchOf } from "./dispatch.ts";
 import { itemContext, loadItemForRun, noteRunOnItem } from "./items/runs.ts";
@@ -24,7 +25,6 @@ import { latestVersion, loadPlan, recordPlanEvents, requireOpen } from "./plan-s
 import { evaluatePolicy } from "./policy.ts";
 import { ensureProject, type Project } from "./project.ts";
 import { requireLimitsAllowed } from "./run-rights.ts";
-import { requireStanding } from "./schedules/standing.ts";
 import { subjectOf } from "./subject.ts";
 import { toolboxFor } from "./toolbox.ts";
 

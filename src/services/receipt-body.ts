@@ -110,7 +110,7 @@ function approvalsOf(
   if (!standing) return { approvers };
   const expiries = standing.given.flatMap(({ expiresAt }) => expiresAt ?? []);
   const expiresAt = expiries.length > 0 ? timeOf(Math.min(...expiries)) : null;
-  return { approvers, standingApproval: { id: standing.id, jobId: standing.jobId, expiresAt } };
+  return { approvers, standingApproval: { id: standing.id, automationId: standing.automationId, expiresAt } };
 }
 
 /** An outside agent stands in for a model, as `acp/NAME`. */

@@ -10,8 +10,8 @@ import { requireKey } from "../engine/installation-key.ts";
 import { appendTo, loadRun } from "../engine/journal.ts";
 import { keyFingerprint, keyringOf, withSignedHeads } from "../engine/signed-heads.ts";
 import { summarize } from "../engine/summary.ts";
+import { pauseRestoredAutomations } from "./automations/records.ts";
 import type { Context } from "./context.ts";
-import { pauseRestoredJobs } from "./schedules/records.ts";
 
 export interface RestoreReport {
   takenAt: number;
@@ -126,7 +126,7 @@ export async function restore(context: Context, path: string, newKey: boolean): 
         const { anchors: made } = await withSignedHeads(tx, signing, async (signed) => {
           for (const id of await tx.operations.backup.unsettledRuns())
             if (await settle(context, signed, id, takenAt)) paused.push(id);
-          await pauseRestoredJobs(signed, principal.id, clock.now());
+          await pauseRestoredAutomations(signed, principal.id, clock.now());
           const event = { type: "backup:restore", by: principal.id, takenAt, rows, paused: paused.length };
           const scope = { orgId: principal.orgId, projectId: "" };
           await appendTo(signed, `audit_${principal.orgId}`, scope, [{ at: clock.now(), event }]);

@@ -5,7 +5,7 @@ import type { Services } from "./context.ts";
 type Handler = (services: Services, timer: Timer, signal: AbortSignal) => Promise<void>;
 
 const HANDLERS: Record<Timer["kind"], () => Promise<Handler>> = {
-  schedule: async () => (await import("./schedules/fire.ts")).fireSchedule,
+  schedule: async () => (await import("./automations/fire.ts")).fireSchedule,
   webhook: async () => (await import("./webhooks/deliver.ts")).deliverWebhook,
   retention: async () => (await import("./retention-daily.ts")).pruneDaily,
 };

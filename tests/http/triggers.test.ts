@@ -57,7 +57,7 @@ describe("Standard Webhooks", () => {
     expect(await reeve.triggers.history({ id })).toMatchObject([{ event: "build.failed", delivery: "msg_1" }]);
 
     const { read } = services.store;
-    const kept = [await reeve.triggers.list(), await read.triggers.job(id), await read.records(id, 0, 100)];
+    const kept = [await reeve.triggers.list(), await read.automations.get(id), await read.records(id, 0, 100)];
     expect(JSON.stringify(kept)).not.toContain(secret.slice("whsec_".length));
   });
 
@@ -181,7 +181,7 @@ it("reruns a plan only under a standing approval, without the payload, and takes
   expect((await send()).status).toBe(409);
   await reeve.triggers.resume({ id });
   const run = await reeve.runs.wait({ id: (await send()).body.runId });
-  expect(run).toMatchObject({ task: "Fix", actions: ["apply"], approval: { standing: { jobId: id } } });
+  expect(run).toMatchObject({ task: "Fix", actions: ["apply"], approval: { standing: { automationId: id } } });
   expect(await outcomes(id)).toEqual(["failed", "refused", "started"]);
   await reeve.triggers.delete({ id });
   expect((await send()).status).toBe(401);

@@ -76,7 +76,7 @@ describe.skipIf(!hasSandbox)("an outside agent", () => {
     expect(await reeve.system.verify({ file: join(folder, "receipt.json") })).toMatchObject({ status: "sound" });
     expect(JSON.parse(receiptIn(github.pulls[0]?.body))).toMatchObject({
       run: { surface: "schedule", models: ["acp/scripted"] },
-      standingApproval: { jobId: schedule.id },
+      standingApproval: { automationId: schedule.id },
     });
     const events = await reeve.runs.events({ id });
     await reeve.close();

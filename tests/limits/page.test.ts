@@ -56,7 +56,7 @@ const SOURCES: Record<string, string> = {
   "One person's requests": "surfaces/http/limits REQUESTS_PER_SECOND BURST_SECONDS",
   "Failed sign-ins from one address": "surfaces/http/limits FAILED_SIGN_INS_PER_MINUTE",
   "One person's open event streams": "surfaces/http/limits MAX_STREAMS_PER_PERSON",
-  "A project's schedules and triggers": "services/schedules/manage MAX_JOBS_A_PROJECT",
+  "A project's schedules and triggers": "services/automations/manage MAX_AUTOMATIONS_A_PROJECT",
   "An org's webhooks": "services/webhooks/manage MAX_WEBHOOKS",
 };
 

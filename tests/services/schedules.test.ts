@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { present } from "../../src/domain/errors.ts";
+import { loadCalendar } from "../../src/services/automations/calendar.ts";
+import { fireSchedule } from "../../src/services/automations/fire.ts";
 import { asAgent } from "../../src/services/identity/authenticate.ts";
-import { loadCalendar } from "../../src/services/schedules/calendar.ts";
-import { fireSchedule } from "../../src/services/schedules/fire.ts";
 import { openSecret, sealSecret } from "../../src/services/secrets.ts";
 import { openCli } from "../support/cli.ts";
 import { runExample } from "../support/manual.ts";
@@ -262,7 +262,7 @@ describe("a standing approval", () => {
       expect(await host.runs.receipt({ id: run.id })).toMatchObject({
         plan: { id: planId, hash },
         approvers: [{ by: actsAs, hash }],
-        standingApproval: { id: standing?.id, jobId: id, expiresAt: "2999-01-01T00:00:00.000Z" },
+        standingApproval: { id: standing?.id, automationId: id, expiresAt: "2999-01-01T00:00:00.000Z" },
       });
     }
     expect(readFileSync(join(workspace, "a.txt"), "utf8")).toBe("one\n");

@@ -4,6 +4,7 @@ import { Histogram } from "../../domain/histogram.ts";
 import type { RunWrites, Store, Transaction } from "../../domain/ports/store.ts";
 import { agentStore } from "./agents.ts";
 import { auditStore } from "./audit.ts";
+import { automationStore } from "./automations.ts";
 import { behaviorStore } from "./behaviors.ts";
 import { chatStore } from "./chat.ts";
 import type { Database, Dialect } from "./dialect.ts";
@@ -21,7 +22,6 @@ import { withSnapshot } from "./snapshot.ts";
 import { openSqlite } from "./sqlite.ts";
 import { timerStore } from "./timers.ts";
 import { toolStore } from "./tools.ts";
-import { triggerStore } from "./triggers.ts";
 import { webhookStore } from "./webhooks.ts";
 import { writes } from "./writes.ts";
 
@@ -39,7 +39,7 @@ function readsAndFeatures(db: Database, dialect: Dialect): Omit<Transaction, key
     chat: chatStore(db),
     requests: requestStore(db),
     identity: identityStore(db),
-    triggers: triggerStore(db),
+    automations: automationStore(db),
     webhooks: webhookStore(db),
     timers: timerStore(db, dialect),
     operations: operationsStore(db, dialect),

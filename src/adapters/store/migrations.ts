@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { ReeveError } from "../../domain/errors.ts";
 import { createAgentTables } from "./agents.ts";
 import { createAuditTables } from "./audit.ts";
+import { createAutomationTables } from "./automations.ts";
 import { createBehaviorTables } from "./behaviors.ts";
 import { createChatTables } from "./chat.ts";
 import { key, required, scoped } from "./columns.ts";
@@ -16,7 +17,6 @@ import { createRetentionTables } from "./retention.ts";
 import { createSearchTables } from "./search.ts";
 import { createTimerTables } from "./timers.ts";
 import { createToolTables } from "./tools.ts";
-import { createTriggerTables } from "./triggers.ts";
 import { createWebhookTables } from "./webhooks.ts";
 
 type Migration = (db: Database, dialect: Dialect) => Promise<void>;
@@ -121,7 +121,7 @@ const MIGRATIONS: readonly Migration[] = [
     await createChatTables(db, dialect);
     await createRequestTables(db);
     await createIdentityTables(db);
-    await createTriggerTables(db);
+    await createAutomationTables(db);
     await createWebhookTables(db);
     await createTimerTables(db);
     await createRetentionTables(db);

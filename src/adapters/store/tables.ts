@@ -5,6 +5,7 @@ import type { PlanStatus } from "../../domain/plan.ts";
 import type { Trust } from "../../domain/trust.ts";
 import type { AgentTables } from "./agents.ts";
 import type { AuditTables } from "./audit.ts";
+import type { AutomationTables } from "./automations.ts";
 import type { BehaviorTables } from "./behaviors.ts";
 import type { ChatTables } from "./chat.ts";
 import type { IdentityTables } from "./identity.ts";
@@ -16,7 +17,6 @@ import type { RetentionTables } from "./retention.ts";
 import type { SearchTables } from "./search.ts";
 import type { TimerTables } from "./timers.ts";
 import type { ToolTables } from "./tools.ts";
-import type { TriggerTables } from "./triggers.ts";
 import type { WebhookTables } from "./webhooks.ts";
 
 interface Scoped {
@@ -73,7 +73,7 @@ interface JournalTables {
 
 /** Each other feature declares its tables beside its queries. */
 export type Tables = JournalTables &
-  TriggerTables &
+  AutomationTables &
   WebhookTables &
   TimerTables &
   ChatTables &

@@ -9,6 +9,7 @@ import type { Trust } from "../trust.ts";
 import type { PlanSummary, RunSummary } from "../views.ts";
 import type { AgentReads, AgentStore } from "./agents-store.ts";
 import type { AuditReads, AuditStore } from "./audit-store.ts";
+import type { AutomationReads, AutomationStore } from "./automations-store.ts";
 import type { BehaviorReads, BehaviorStore } from "./behaviors-store.ts";
 import type { ChatReads, ChatStore } from "./chat-store.ts";
 import type { IdentityReads, IdentityStore } from "./identity-store.ts";
@@ -21,7 +22,6 @@ import type { SearchReads, SearchStore } from "./search-store.ts";
 import type { Sharing } from "./shared-store.ts";
 import type { TimerReads, TimerStore } from "./timers-store.ts";
 import type { ToolReads, ToolStore } from "./tools-store.ts";
-import type { TriggerReads, TriggerStore } from "./triggers-store.ts";
 import type { WebhookReads, WebhookStore } from "./webhooks-store.ts";
 
 export interface Scope {
@@ -169,7 +169,7 @@ export interface StoreReads extends RunReads {
   chat: ChatReads;
   requests: RequestReads;
   identity: IdentityReads;
-  triggers: TriggerReads;
+  automations: AutomationReads;
   webhooks: WebhookReads;
   timers: TimerReads;
   operations: OperationsReads;
@@ -187,7 +187,7 @@ export interface Transaction extends RunReads, RunWrites {
   chat: ChatStore;
   requests: RequestStore;
   identity: IdentityStore;
-  triggers: TriggerStore;
+  automations: AutomationStore;
   webhooks: WebhookStore;
   timers: TimerStore;
   operations: OperationsStore;

@@ -36,7 +36,7 @@ async function ownerOf({ store: { read }, principal }: Context, group: string, i
       return (await read.chat.conversation(id)) ?? read.chat.approval(id);
     case "schedules":
     case "triggers":
-      return read.triggers.job(id);
+      return read.automations.get(id);
     default:
       return undefined;
   }

@@ -2,7 +2,7 @@ import type { PullRequestStep } from "../../domain/github.ts";
 import { canonicalJson, type Json, sha256 } from "../../domain/json.ts";
 import type { FileChange } from "../../domain/ports/workspace.ts";
 import type { ReceiptBody } from "../../domain/receipt.ts";
-import { withoutPayload } from "../schedules/payload.ts";
+import { withoutPayload } from "../automations/payload.ts";
 
 function byHash(value: Json): Json {
   const text = canonicalJson(value);

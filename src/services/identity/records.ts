@@ -25,7 +25,7 @@ export function changeTeam<T>(services: Services, by: string, work: (change: Cha
   return committer.commit((tx) => work({ tx, at: clock.now(), by, newId }), { flush: true });
 }
 
-export async function record({ tx, at }: Change, orgId: string, stream: string, event: IdentityEvent): Promise<void> {
+async function record({ tx, at }: Change, orgId: string, stream: string, event: IdentityEvent): Promise<void> {
   await appendTo(tx, stream, { orgId, projectId: "" }, [{ at, event }]);
 }
 

@@ -7,6 +7,7 @@ import { follow } from "./follow.ts";
 import { carryOn, showWarnings } from "./main-job.ts";
 import { agentPresenters, initPresenters } from "./presenters/agents.ts";
 import { auditPresenters, receiptPresenters, verifyPresenters } from "./presenters/audit.ts";
+import { schedulePresenters, triggerPresenters } from "./presenters/automations.ts";
 import { backlogPresenters } from "./presenters/backlog.ts";
 import { behaviorPresenters } from "./presenters/behaviors.ts";
 import { attachmentPresenters, chatPresenters } from "./presenters/chat.ts";
@@ -16,7 +17,6 @@ import { memoryPresenters } from "./presenters/memory.ts";
 import { operationPresenters } from "./presenters/operations.ts";
 import { policyPresenters } from "./presenters/policy.ts";
 import { type Input, type Presenter, type Presenters, printed } from "./presenters/presenter.ts";
-import { schedulePresenters, triggerPresenters } from "./presenters/schedules.ts";
 import { setupPresenters } from "./presenters/setup.ts";
 import {
   accountPresenters,

@@ -1,5 +1,5 @@
+import { acceptDelivery, type Reception, verifyDelivery } from "../../services/automations/receive.ts";
 import type { Services } from "../../services/context.ts";
-import { acceptDelivery, type Reception, verifyDelivery } from "../../services/schedules/receive.ts";
 import { addressOf, type Exchange } from "./credentials.ts";
 import { readBody } from "./input.ts";
 import { MAX_HOOK_BYTES, type RateLimit } from "./limits.ts";

@@ -1,6 +1,6 @@
 import { oneLine } from "../../../domain/text.ts";
-import type { scheduleActions, triggerActions } from "../../../services/actions/schedules.ts";
-import type { FiringView, JobView, ScheduleView, TriggerView } from "../../../services/schedules/views.ts";
+import type { scheduleActions, triggerActions } from "../../../services/actions/automations.ts";
+import type { AutomationView, FiringView, ScheduleView, TriggerView } from "../../../services/automations/views.ts";
 import { carryOn } from "../main-job.ts";
 import { labelled, table, timeOf } from "../render/parts.ts";
 import { colour, safe } from "../terminal.ts";
@@ -14,9 +14,9 @@ function outcomeOf({ outcome, reason, run }: FiringView): string {
   return run ? `${run.label}: ${[run.id, run.planId].filter(Boolean).join(", ")}` : safe(`${outcome}: ${reason}`);
 }
 
-const lastOf = ({ last }: JobView): string => (last ? oneLine(outcomeOf(last), 70) : "");
+const lastOf = ({ last }: AutomationView): string => (last ? oneLine(outcomeOf(last), 70) : "");
 
-function workRows({ work, standing }: JobView): Row[] {
+function workRows({ work, standing }: AutomationView): Row[] {
   if (work.kind === "draft")
     return [
       ["Plans", safe(work.task)],
@@ -32,11 +32,11 @@ function workRows({ work, standing }: JobView): Row[] {
   ];
 }
 
-function renderJob(job: JobView, own: readonly Row[]): string {
-  const { id, name, status, actsAs, paused, work, standing, last } = job;
+function renderAutomation(automation: AutomationView, own: readonly Row[]): string {
+  const { id, name, status, actsAs, paused, work, standing, last } = automation;
   const rows = labelled([
     ...own,
-    ...workRows(job),
+    ...workRows(automation),
     ["Model", work.model && safe(work.model)],
     ["Acts as", safe(actsAs)],
     ["Paused by", paused && safe([paused.by, paused.reason].filter(Boolean).join(". "))],
@@ -48,7 +48,7 @@ function renderJob(job: JobView, own: readonly Row[]): string {
 
 function renderSchedule(schedule: ScheduleView): string {
   const { cron, timezone, upcoming, missed, overlap } = schedule;
-  return renderJob(schedule, [
+  return renderAutomation(schedule, [
     ["When", safe(`${cron} (${timezone})`)],
     ["Next", upcoming.map((at) => inZone(at, timezone)).join("\n")],
     ["If missed", missed === "once" ? "fires once, late" : "skipped"],
@@ -58,7 +58,7 @@ function renderSchedule(schedule: ScheduleView): string {
 
 function renderTrigger(trigger: TriggerView): string {
   const { path, format, events, fields, perHour } = trigger;
-  return renderJob(trigger, [
+  return renderAutomation(trigger, [
     ["Address", `POST ${path}, on the server of \`reeve serve\``],
     ["Signed as", format === "github" ? "GitHub" : "Standard Webhooks"],
     ["Events", events?.join(", ") ?? "all"],

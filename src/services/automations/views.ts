@@ -1,4 +1,4 @@
-import type { Cause, Firing, Intake, Job, Schedule, Timing, Trigger, Work } from "../../domain/jobs.ts";
+import type { Automation, Cause, Firing, Intake, Schedule, Timing, Trigger, Work } from "../../domain/automations.ts";
 import type { StoreReads } from "../../domain/ports/store.ts";
 import type { RunSummary } from "../../domain/views.ts";
 import type { Context } from "../context.ts";
@@ -15,7 +15,8 @@ export interface FiringView extends Omit<Cause, "key">, Pick<Firing, "seq" | "at
   standing?: string;
 }
 
-export interface JobView extends Pick<Job, "id" | "kind" | "name" | "projectId" | "createdAt" | "paused"> {
+export interface AutomationView
+  extends Pick<Automation, "id" | "kind" | "name" | "projectId" | "createdAt" | "paused"> {
   /** `needs_approval` is a rerun with no standing approval in force. */
   status: "active" | "paused" | "needs_approval";
   actsAs: string;
@@ -25,12 +26,12 @@ export interface JobView extends Pick<Job, "id" | "kind" | "name" | "projectId" 
   last: FiringView | null;
 }
 
-export interface ScheduleView extends JobView, Timing {
+export interface ScheduleView extends AutomationView, Timing {
   /** Its next few times. */
   upcoming: number[];
 }
 
-export interface TriggerView extends JobView, Intake {
+export interface TriggerView extends AutomationView, Intake {
   /** What to put after the server's address. */
   path: string;
 }
@@ -41,7 +42,7 @@ export async function historyOf(
   page: { after?: number; limit: number },
 ): Promise<FiringView[]> {
   const views: FiringView[] = [];
-  for (const { key: _, ...firing } of await reads.triggers.firings(id, { before: page.after, limit: page.limit })) {
+  for (const { key: _, ...firing } of await reads.automations.firings(id, { before: page.after, limit: page.limit })) {
     const { runId, ...facts } = { runId: undefined, ...firing };
     const run = runId === undefined ? undefined : (await reads.run(runId))?.summary;
     views.push({ ...facts, run: run && { id: run.id, status: run.status, label: run.label, planId: run.planId } });
@@ -49,11 +50,11 @@ export async function historyOf(
   return views;
 }
 
-async function jobView({ store: { read }, clock }: Context, job: Job): Promise<JobView> {
-  const { id, kind, name, projectId, createdAt, paused, actor, work } = job;
+async function automationView({ store: { read }, clock }: Context, automation: Automation): Promise<AutomationView> {
+  const { id, kind, name, projectId, createdAt, paused, actor, work } = automation;
   const standing =
     work.kind === "rerun"
-      ? { id: job.standing?.id ?? null, ...(await standingOf(read, job, work, clock.now())) }
+      ? { id: automation.standing?.id ?? null, ...(await standingOf(read, automation, work, clock.now())) }
       : undefined;
   const status = paused ? "paused" : standing?.problem ? "needs_approval" : "active";
   const [last = null] = await historyOf(read, id, { limit: 1 });
@@ -66,10 +67,10 @@ export async function scheduleView(context: Context, schedule: Schedule): Promis
   const later = (first: number): number[] =>
     calendar.upcoming(schedule, Math.max(first, context.clock.now()), UPCOMING - 1);
   const upcoming = nextAt === undefined ? [] : [nextAt, ...later(nextAt)];
-  return { ...(await jobView(context, schedule)), cron, timezone, missed, overlap, upcoming };
+  return { ...(await automationView(context, schedule)), cron, timezone, missed, overlap, upcoming };
 }
 
 export async function triggerView(context: Context, trigger: Trigger): Promise<TriggerView> {
   const { id, format, events, fields, perHour } = trigger;
-  return { ...(await jobView(context, trigger)), path: `/hooks/${id}`, format, events, fields, perHour };
+  return { ...(await automationView(context, trigger)), path: `/hooks/${id}`, format, events, fields, perHour };
 }

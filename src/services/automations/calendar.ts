@@ -1,5 +1,5 @@
+import type { Timing } from "../../domain/automations.ts";
 import { messageOf, present, ReeveError } from "../../domain/errors.ts";
-import type { Timing } from "../../domain/jobs.ts";
 
 type When = Pick<Timing, "cron" | "timezone">;
 

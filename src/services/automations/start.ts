@@ -1,5 +1,5 @@
+import type { Automation, Cause } from "../../domain/automations.ts";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
-import type { Cause, Job } from "../../domain/jobs.ts";
 import type { Transaction } from "../../domain/ports/store.ts";
 import type { ExecutionRequest } from "../../domain/request.ts";
 import type { RunState } from "../../domain/run-state.ts";
@@ -13,7 +13,7 @@ import { standingApproval } from "./standing.ts";
 
 const MAX_REASON_CHARS = 2000;
 
-/** A firing that the job's own rules leave out. Nothing is wrong. */
+/** A firing that the automation's own rules leave out. Nothing is wrong. */
 export class Skipped extends ReeveError {
   constructor(why: string) {
     super("conflict", why);
@@ -28,14 +28,18 @@ export interface Occasion {
   admit(tx: Transaction): Promise<void>;
 }
 
-async function requestFor(services: Services, job: Job, { cause, outsideText }: Occasion): Promise<ExecutionRequest> {
+async function requestFor(
+  services: Services,
+  automation: Automation,
+  { cause, outsideText }: Occasion,
+): Promise<ExecutionRequest> {
   const { store, clock } = services;
-  const { id, kind: surface, orgId, projectId, work } = job;
-  const principal = await actingPrincipal(store.read, job, clock.now());
+  const { id, kind: surface, orgId, projectId, work } = automation;
+  const principal = await actingPrincipal(store.read, automation, clock.now());
   const common = { surface, principal, orgId, projectId, model: work.model, idempotencyKey: `${id}/${cause.key}` };
   if (work.kind === "rerun") {
     const { planId, output } = work;
-    const approval = await standingApproval(store.read, job, work, clock.now());
+    const approval = await standingApproval(store.read, automation, work, clock.now());
     const { task, agent } = await loadPlan(store.read, principal, planId);
     return { ...common, intent: "execute", task, agent, planId, output, approval };
   }
@@ -47,30 +51,39 @@ async function requestFor(services: Services, job: Job, { cause, outsideText }: 
 }
 
 /** Makes the run and its line of history in one transaction. Undefined if the cause has had its run already. */
-export async function startJob(services: Services, job: Job, occasion: Occasion): Promise<RunState | undefined> {
-  const request = await requestFor(services, job, occasion);
+export async function startAutomation(
+  services: Services,
+  automation: Automation,
+  occasion: Occasion,
+): Promise<RunState | undefined> {
+  const request = await requestFor(services, automation, occasion);
   let made: string | undefined;
   const run = await startRun(services, request, async (tx, runId) => {
     const at = services.clock.now();
     await occasion.admit(tx);
-    await actingPrincipal(tx, job, at);
+    await actingPrincipal(tx, automation, at);
     const standing = request.approval?.standing?.id;
-    await recordFiring(tx, job, { ...occasion.cause, outcome: "started", runId, standing }, at);
+    await recordFiring(tx, automation, { ...occasion.cause, outcome: "started", runId, standing }, at);
     made = runId;
   });
   return run.id === made ? run : undefined;
 }
 
-/** Puts in the history why a firing made no run. A job that may act for nobody is paused, and so says it once. */
+/** Puts in the history why a firing made no run. An automation that may act for nobody is paused, and so says it once. */
 export async function recordNoRun(
   { clock, redactor }: Services,
   tx: Transaction,
-  job: Job,
+  automation: Automation,
   cause: Cause,
   error: unknown,
 ): Promise<void> {
   const at = clock.now();
   const reason = excerpt(redactor.text(messageOf(error)), MAX_REASON_CHARS);
-  await recordFiring(tx, job, { ...cause, outcome: error instanceof Skipped ? "skipped" : "failed", reason }, at);
-  if (error instanceof RightsLost) await pause(tx, job, { by: "reeve", reason }, at);
+  await recordFiring(
+    tx,
+    automation,
+    { ...cause, outcome: error instanceof Skipped ? "skipped" : "failed", reason },
+    at,
+  );
+  if (error instanceof RightsLost) await pause(tx, automation, { by: "reeve", reason }, at);
 }

@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
+import type { SignatureFormat } from "../../domain/automations.ts";
 import { ReeveError } from "../../domain/errors.ts";
-import type { SignatureFormat } from "../../domain/jobs.ts";
 import { sha256 } from "../../domain/json.ts";
 import { keyOf, SECRET_PREFIX, signatureOf } from "../../domain/standard-webhooks.ts";
 

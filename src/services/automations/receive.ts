@@ -1,13 +1,13 @@
+import type { Cause, Refusal, Trigger } from "../../domain/automations.ts";
 import { ReeveError } from "../../domain/errors.ts";
-import type { Cause, Refusal, Trigger } from "../../domain/jobs.ts";
 import type { StoreReads, Transaction } from "../../domain/ports/store.ts";
 import { oneLine } from "../../domain/text.ts";
 import type { Services } from "../context.ts";
 import { openSecret } from "../secrets.ts";
 import { isWanted, readMessage, textForPlanner } from "./payload.ts";
-import { findJob, recordFiring, saveJob } from "./records.ts";
+import { findAutomation, recordFiring, saveAutomation } from "./records.ts";
 import { type Delivery, prove } from "./signatures.ts";
-import { recordNoRun, startJob } from "./start.ts";
+import { recordNoRun, startAutomation } from "./start.ts";
 
 const HOUR_MS = 3_600_000;
 const MAX_DELIVERY_ID_CHARS = 100;
@@ -35,9 +35,9 @@ async function noteRefusal(
   const at = services.clock.now();
   const isNews = ({ refusedAt }: Trigger): boolean => at - (refusedAt?.[why] ?? 0) >= HOUR_MS;
   const note = async (tx: Transaction): Promise<void> => {
-    const trigger = await findJob(tx, "trigger", seen.id);
+    const trigger = await findAutomation(tx, "trigger", seen.id);
     if (!trigger || !isNews(trigger)) return;
-    await saveJob(tx, { ...trigger, refusedAt: { ...trigger.refusedAt, [why]: at } });
+    await saveAutomation(tx, { ...trigger, refusedAt: { ...trigger.refusedAt, [why]: at } });
     await recordFiring(tx, trigger, { ...what, outcome: "refused" }, at);
   };
   if (isNews(seen)) await services.committer.commit(note, { flush: true });
@@ -46,7 +46,7 @@ async function noteRefusal(
 /** Undefined for an unknown trigger and a bad signature alike. */
 export async function verifyDelivery(services: Services, id: string, delivery: Delivery): Promise<Genuine | undefined> {
   const { store, clock, redactor } = services;
-  const trigger = await findJob(store.read, "trigger", id);
+  const trigger = await findAutomation(store.read, "trigger", id);
   if (!trigger) return undefined;
   const { format, sealed, earlier } = trigger;
   const live = earlier && earlier.until > clock.now() ? [sealed, earlier.sealed] : [sealed];
@@ -67,11 +67,11 @@ export async function verifyDelivery(services: Services, id: string, delivery: D
 
 /** What keeps this delivery from starting a run, if anything does. */
 async function obstacle(reads: StoreReads, id: string, { key }: Cause, now: number): Promise<Reception | undefined> {
-  const trigger = await findJob(reads, "trigger", id);
-  if (await reads.triggers.hasStarted(id, key)) return { status: "duplicate" };
+  const trigger = await findAutomation(reads, "trigger", id);
+  if (await reads.automations.hasStarted(id, key)) return { status: "duplicate" };
   if (!trigger || trigger.paused) return { status: "paused" };
   const counted = { outcomes: ["started", "failed"], skip: trigger.perHour - 1, limit: 1 } as const;
-  const [oldest] = await reads.triggers.firings(id, counted);
+  const [oldest] = await reads.automations.firings(id, counted);
   return oldest && now - oldest.at < HOUR_MS ? { status: "rate", retryMs: oldest.at + HOUR_MS - now } : undefined;
 }
 
@@ -83,13 +83,13 @@ async function tryStart(services: Services, trigger: Trigger, cause: Cause, outs
     if (found) throw new ReeveError("conflict", `The trigger could not take it (${found.status}).`);
   }
   try {
-    const run = await startJob(services, trigger, { cause, outsideText, admit });
+    const run = await startAutomation(services, trigger, { cause, outsideText, admit });
     return run ? { status: "started", runId: run.id } : { status: "duplicate" };
   } catch (error) {
     if (!(error instanceof ReeveError)) services.report(error);
     const settle = async (tx: Transaction): Promise<Reception> => {
       const found = await check(tx);
-      const current = found ? undefined : await findJob(tx, "trigger", trigger.id);
+      const current = found ? undefined : await findAutomation(tx, "trigger", trigger.id);
       if (current) await recordNoRun(services, tx, current, cause, error);
       return found ?? { status: "failed" };
     };

@@ -1,5 +1,5 @@
+import type { Intake } from "../../domain/automations.ts";
 import { messageOf, ReeveError } from "../../domain/errors.ts";
-import type { Intake } from "../../domain/jobs.ts";
 import { isJsonObject, type Json, sha256 } from "../../domain/json.ts";
 import { jsonValue, parseInput } from "../../domain/parse.ts";
 import { excerpt } from "../../domain/text.ts";

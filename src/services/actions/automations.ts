@@ -1,24 +1,30 @@
 import { z } from "zod";
-import { type JobKind, type JobOf, MISSED_RULES, OVERLAP_RULES, SIGNATURE_FORMATS } from "../../domain/jobs.ts";
-import type { Context } from "../context.ts";
-import { projectRefFor } from "../project.ts";
-import { viewOf } from "../run-view.ts";
-import { fireNow } from "../schedules/fire.ts";
+import {
+  type AutomationKind,
+  type AutomationOf,
+  MISSED_RULES,
+  OVERLAP_RULES,
+  SIGNATURE_FORMATS,
+} from "../../domain/automations.ts";
+import { fireNow } from "../automations/fire.ts";
 import {
   createSchedule,
   createTrigger,
-  deleteJob,
-  pauseJob,
-  resumeJob,
+  deleteAutomation,
+  pauseAutomation,
+  resumeAutomation,
   rotateSecret,
   updateSchedule,
   updateTrigger,
   type WithSecret,
-} from "../schedules/manage.ts";
-import { EVENT_NAME } from "../schedules/payload.ts";
-import { loadJob } from "../schedules/records.ts";
-import { approveJob, revokeJob } from "../schedules/standing.ts";
-import { historyOf, scheduleView, type TriggerView, triggerView } from "../schedules/views.ts";
+} from "../automations/manage.ts";
+import { EVENT_NAME } from "../automations/payload.ts";
+import { loadAutomation } from "../automations/records.ts";
+import { approveAutomation, revokeAutomation } from "../automations/standing.ts";
+import { historyOf, scheduleView, type TriggerView, triggerView } from "../automations/views.ts";
+import type { Context } from "../context.ts";
+import { projectRefFor } from "../project.ts";
+import { viewOf } from "../run-view.ts";
 import { action } from "./action.ts";
 import { executionInputs, listInputs, name, startInputs, subjectInputs } from "./inputs.ts";
 
@@ -62,13 +68,13 @@ const expires = z
   .refine((given) => instant.safeParse(given).success, "must be like 2030-01-31 or 2030-01-31T09:00:00Z");
 
 /** What schedules and triggers have in common. */
-function jobActions<Kind extends JobKind, View>(
+function automationActions<Kind extends AutomationKind, View>(
   kind: Kind,
-  view: (context: Context, job: JobOf<Kind>) => Promise<View>,
+  view: (context: Context, automation: AutomationOf<Kind>) => Promise<View>,
 ) {
   const about = { input: { id }, positional: ["id"] };
-  const load = ({ store, principal }: Context, wanted: string): Promise<JobOf<Kind>> =>
-    loadJob(store.read, principal, kind, wanted);
+  const load = ({ store, principal }: Context, wanted: string): Promise<AutomationOf<Kind>> =>
+    loadAutomation(store.read, principal, kind, wanted);
   return {
     list: action({
       summary: `List ${kind}s, each with its last outcome`,
@@ -78,9 +84,9 @@ function jobActions<Kind extends JobKind, View>(
         const { orgId, projectIds: visible } = context.principal;
         if (page.after !== undefined) await load(context, page.after);
         const projectIds = project === undefined ? visible : [(await projectRefFor(context, project)).id];
-        const jobs = await context.store.read.triggers.jobs(kind, { ...page, orgId, projectIds });
+        const automations = await context.store.read.automations.list(kind, { ...page, orgId, projectIds });
         const views: View[] = [];
-        for (const job of jobs) views.push(await view(context, job as JobOf<Kind>));
+        for (const automation of automations) views.push(await view(context, automation as AutomationOf<Kind>));
         return views;
       },
     }),
@@ -108,14 +114,14 @@ function jobActions<Kind extends JobKind, View>(
       ...about,
       summary: `Keep a ${kind} from firing until a person resumes it`,
       scope: "work",
-      handle: async (context, input) => view(context, await pauseJob(context, kind, input.id)),
+      handle: async (context, input) => view(context, await pauseAutomation(context, kind, input.id)),
     }),
 
     resume: action({
       ...about,
       summary: `Let a paused ${kind} fire again`,
       scope: "decide",
-      handle: async (context, input) => view(context, await resumeJob(context, kind, input.id)),
+      handle: async (context, input) => view(context, await resumeAutomation(context, kind, input.id)),
     }),
 
     approve: action({
@@ -128,21 +134,21 @@ function jobActions<Kind extends JobKind, View>(
         unsandboxed: z.boolean().optional().describe("Consent to run its commands where there is no sandbox"),
       },
       scope: "decide",
-      handle: async (context, input) => view(context, await approveJob(context, kind, input)),
+      handle: async (context, input) => view(context, await approveAutomation(context, kind, input)),
     }),
 
     revoke: action({
       ...about,
       summary: `End a ${kind}'s standing approval`,
       scope: "work",
-      handle: async (context, input) => view(context, await revokeJob(context, kind, input.id)),
+      handle: async (context, input) => view(context, await revokeAutomation(context, kind, input.id)),
     }),
 
     delete: action({
       ...about,
       summary: `Delete a ${kind}; its runs and its audit log stay`,
       scope: "work",
-      handle: (context, input) => deleteJob(context, kind, input.id),
+      handle: (context, input) => deleteAutomation(context, kind, input.id),
     }),
   };
 }
@@ -186,7 +192,7 @@ export const scheduleActions = {
     handle: async (context, input) => viewOf(await fireNow(context, input.id)),
   }),
 
-  ...jobActions("schedule", scheduleView),
+  ...automationActions("schedule", scheduleView),
 };
 
 async function shownOnce(context: Context, { trigger, secret }: WithSecret): Promise<TriggerView & { secret: string }> {
@@ -239,5 +245,5 @@ export const triggerActions = {
     handle: async (context, input) => shownOnce(context, await rotateSecret(context, input)),
   }),
 
-  ...jobActions("trigger", triggerView),
+  ...automationActions("trigger", triggerView),
 };

@@ -3,7 +3,7 @@ import type { Output } from "./output.ts";
 import type { StandingConsent } from "./plan.ts";
 import type { Principal } from "./request.ts";
 
-/** Whom a job acts as, and the most that it may do. What they may do now is looked up at each firing. */
+/** Whom an automation acts as, and the most that it may do. What they may do now is looked up at each firing. */
 export interface Actor extends Pick<Principal, "id" | "trust" | "scopes" | "onHost"> {
   /** The agent's token that it was made with, and ends with. */
   token?: string;
@@ -17,7 +17,7 @@ export type Work = { model?: string } & (
 
 export type Rerun = Extract<Work, { kind: "rerun" }>;
 
-interface JobBase {
+interface AutomationBase {
   id: string;
   orgId: string;
   projectId: string;
@@ -40,7 +40,7 @@ export interface Timing {
   overlap: (typeof OVERLAP_RULES)[number];
 }
 
-export interface Schedule extends JobBase, Timing {
+export interface Schedule extends AutomationBase, Timing {
   kind: "schedule";
   /** Unset while it is paused. */
   nextAt?: number;
@@ -60,7 +60,7 @@ export interface Intake {
 
 export type Refusal = "signature" | "paused" | "rate";
 
-export interface Trigger extends JobBase, Intake {
+export interface Trigger extends AutomationBase, Intake {
   kind: "trigger";
   sealed: string;
   /** The secret before, while senders move to the new one. */
@@ -70,11 +70,11 @@ export interface Trigger extends JobBase, Intake {
 }
 
 /** Something that starts runs with nobody there. */
-export type Job = Schedule | Trigger;
-export type JobKind = Job["kind"];
-export type JobOf<Kind extends JobKind> = Extract<Job, { kind: Kind }>;
+export type Automation = Schedule | Trigger;
+export type AutomationKind = Automation["kind"];
+export type AutomationOf<Kind extends AutomationKind> = Extract<Automation, { kind: Kind }>;
 
-/** What set a job off: its time, a person, or a delivery. */
+/** What set an automation off: its time, a person, or a delivery. */
 export interface Cause {
   /** The same key starts at most one run. */
   key: string;

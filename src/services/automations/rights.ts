@@ -1,11 +1,11 @@
 import { canSee } from "../../domain/access.ts";
+import type { Actor, Automation } from "../../domain/automations.ts";
 import { ReeveError } from "../../domain/errors.ts";
 import { LOCAL_ORG, type Member, principalOf, proofOf } from "../../domain/identity.ts";
-import type { Actor, Job } from "../../domain/jobs.ts";
 import type { Scope, StoreReads } from "../../domain/ports/store.ts";
 import { type ActionScope, type Principal, SCOPES } from "../../domain/request.ts";
 
-/** The job's actor may no longer start it. */
+/** The automation's actor may no longer start it. */
 export class RightsLost extends ReeveError {
   constructor(why: string) {
     super("denied", why);
@@ -35,23 +35,23 @@ export async function currentRights(
 }
 
 /** Whom a firing acts as: no more than the actor could do then, and no more than they can now. */
-export async function actingPrincipal(reads: StoreReads, job: Job, now: number): Promise<Principal> {
-  const { id, trust, scopes, onHost, token } = job.actor;
-  const current = await currentRights(reads, id, job, "work");
+export async function actingPrincipal(reads: StoreReads, automation: Automation, now: number): Promise<Principal> {
+  const { id, trust, scopes, onHost, token } = automation.actor;
+  const current = await currentRights(reads, id, automation, "work");
   if (!current) throw new RightsLost(`It acts as ${id}, who can no longer work in this project.`);
-  if (token !== undefined && ((await reads.identity.credential(job.orgId, token))?.expiresAt ?? 0) <= now)
+  if (token !== undefined && ((await reads.identity.credential(automation.orgId, token))?.expiresAt ?? 0) <= now)
     throw new RightsLost(`It was made with an agent's token, ${token}, which has expired or was revoked.`);
   return {
     ...current,
     trust,
     scopes: current.scopes.filter((scope) => scopes.includes(scope)),
     onHost: onHost && current.onHost,
-    projectIds: [job.projectId],
+    projectIds: [automation.projectId],
   };
 }
 
 /** An agent manages only what it made itself, and not what its person did. */
-export function requireManagesJob(principal: Principal, { id, actor }: Job): void {
+export function requireManagesAutomation(principal: Principal, { id, actor }: Automation): void {
   if (principal.scopes.includes("admin")) return;
   const sameAgent = !actor.scopes.includes("decide") && actor.token === actorOf(principal).token;
   if (actor.id === principal.id && (principal.scopes.includes("decide") || sameAgent)) return;

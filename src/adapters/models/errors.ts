@@ -170,8 +170,9 @@ export function refusesSignature(error: unknown): boolean {
 
 /** The result has no `cause`, because the libraries' errors carry the whole prompt and may echo the key. */
 export function toModelError(error: unknown, endpoint: Endpoint): ModelError {
-  if (error instanceof ModelError) return error;
   const causes = causesOf(error);
+  const own = causes.find((cause) => cause instanceof ModelError);
+  if (own) return own;
   const http = causes.find((cause) => cause instanceof HttpFailure);
   const root = causes.at(-1);
   const code = root instanceof Error && "code" in root ? String(root.code) : "";

@@ -1,5 +1,6 @@
 import { json } from "node:stream/consumers";
 import type { Dispatcher } from "undici";
+import { ModelError } from "../../domain/ports/model.ts";
 import { proxiesFor } from "../http/proxies.ts";
 import type { Env } from "./endpoint.ts";
 
@@ -25,6 +26,8 @@ export interface Http {
 }
 
 const MAX_ERROR_BYTES = 65_536;
+/** A stream spends up to 300 bytes on a token. */
+const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 
 // undici gives up after 300 s of silence, which is too soon for a local model. Each attempt keeps its own watch.
 const AGENT_OPTIONS = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 4_000 };
@@ -66,6 +69,8 @@ function send(agent: Dispatcher, url: URL, init: RequestInit): Promise<Response>
     let request: Dispatcher.DispatchController | undefined;
     let stream: ReadableStreamDefaultController<Uint8Array> | undefined;
     let failure: { status: number; headers: HeaderValues; body: string } | undefined;
+
+    let bytes = 0;
 
     function fail(error: unknown): void {
       signal?.removeEventListener("abort", abort);
@@ -112,6 +117,11 @@ function send(agent: Dispatcher, url: URL, init: RequestInit): Promise<Response>
           resolve({ ok: true, status, headers: new Map(), body, json: () => json(body) } as unknown as Response);
         },
         onResponseData(controller, chunk) {
+          bytes += chunk.length;
+          if (bytes > MAX_REPLY_BYTES)
+            return controller.abort(
+              new ModelError("rejected", `The reply from ${url.host} went past the limit of 64 MB.`),
+            );
           stream?.enqueue(chunk);
           if (!failure) return;
           failure.body += chunk;

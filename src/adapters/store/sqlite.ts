@@ -7,10 +7,11 @@ import { messageOf, ReeveError } from "../../domain/errors.ts";
 import type { Database, Dialect } from "./dialect.ts";
 import { databaseOver, type Statement } from "./runner.ts";
 import { appendRecords } from "./sqlite-append.ts";
+import { allowForHold, BUSY_TIMEOUT_MS, whenUnlocked } from "./sqlite-lock.ts";
 import { fts5Index } from "./sqlite-terms.ts";
 
-/** Under the lease, so that a process waiting for the lock does not lose its runs meanwhile. */
-const BUSY_TIMEOUT_MS = 2000;
+/** For the brief locks of opening and reading. */
+const BRIEF_TIMEOUT_MS = 2000;
 const OPEN_TIMEOUT_MS = 10_000;
 const MAX_CACHED_STATEMENTS = 500;
 const MAX_IDLE_LOG_BYTES = 8 * 1024 * 1024;
@@ -41,7 +42,7 @@ function connect(file: string): Sqlite.Database {
     );
   }
   try {
-    const connection = new (loadSqlite())(file, { timeout: BUSY_TIMEOUT_MS });
+    const connection = new (loadSqlite())(file, { timeout: BRIEF_TIMEOUT_MS });
     for (const name of ["reeve_now", "reeve_lease_cutoff"]) connection.function(name, () => BigInt(Date.now()));
     // Switching a new file to WAL does not wait for another process that is doing the same.
     for (const deadline = Date.now() + OPEN_TIMEOUT_MS; ; ) {
@@ -105,6 +106,7 @@ export function openSqlite(file: string): Dialect {
   const note = (failure: ReeveError): void => {
     lastFailure = failure;
   };
+  writing.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
   const write = statementRunner(writing, file, note);
   const exec = (text: string): unknown => write({ sql: text, parameters: [] });
   // Some errors, a full disk among them, end the transaction. A later statement would then commit on its own.
@@ -120,9 +122,11 @@ export function openSqlite(file: string): Dialect {
     // In WAL mode, NORMAL survives a killed process, and FULL also syncs all that came before.
     if (flush !== flushing && writing.open) writing.pragma(`synchronous = ${flush ? "FULL" : "NORMAL"}`);
     flushing = flush;
-    exec("begin immediate");
+    await whenUnlocked(file, () => exec("begin immediate"));
+    const began = performance.now();
     try {
       const result = await work(writer);
+      if (writing.inTransaction) allowForHold(writing, performance.now() - began);
       exec("commit");
       return result;
     } finally {

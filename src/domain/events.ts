@@ -71,7 +71,8 @@ export type ScriptPurpose = "setup" | "check" | "baseline";
 /** An outside agent's calls say how Reeve learnt of them. A call whose arguments were mended keeps what was `sent`. */
 export type RecordedPart = ReplyPart & { outside?: OutsideMark; sent?: string };
 
-export type ReplyProblem = "empty" | "cut_off" | "imitated_call" | "refusal";
+/** A `lost` reply is empty, though the model wrote something: a server drops a call that it cannot read. */
+export type ReplyProblem = "empty" | "lost" | "cut_off" | "imitated_call" | "refusal";
 
 /**
  * Everything that can happen to a run. The journal stores these and nothing else, so a change here is a

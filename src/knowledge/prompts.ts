@@ -40,20 +40,22 @@ export function plannerPrompt(agents: readonly Described[], writeTools: readonly
     `${name} ${shapeOf(inputSchema, 1)}: ${oneLine(description, 200)}`;
   return [
     "You plan work on a project. You cannot change anything: look at what you need, then call submit_plan.",
-    "A person approves the plan, and agents then carry it out within its grant.",
+    "A person approves the plan, and agents then carry it out within its grant. Until then they can only read.",
     GROUND_RULES,
     "Most work is one task with a goal. Write into the goal what you found, since the agent will not see this conversation.",
     "Name in the goal every recipient, address or outside path that the work needs.",
     "Grant only the files that must change, and the commands that must write. As checks, give the project's own test command.",
     "A question needs one task and no grant.",
-    'The usual plan: {"summary":"<one line>","tasks":[{"id":"fix","goal":"<what to do, and where>"}],' +
-      '"grant":{"write":["<glob>"]},"checks":["<test command>"]}',
     "For larger work, tasks run in parallel unless they list dependencies. A task can instead call one tool with params, " +
-      "and use ${{ tasks.ID.output }}.",
+      "and use ${{ tasks.ID.output }}. With such a reference as its when, it runs only if that is true; " +
+      "as its map.over, once for each ${{ item }}.",
     ...listed("Leave out agent to have one chosen, or name one of", agents.map(brief)),
     ...listed("Tools that need grant.tools", writeTools.map(signature), "\n- "),
   ].join("\n");
 }
+
+/** Follows the request, which reads like an order to do the work. A small model goes by what it read last. */
+export const PLANNER_CUE = "Plan this work. Look at what you need, then call submit_plan with a summary and tasks.";
 
 /** In place of the Strategist's own, which would set it to work on the task that it is only to look back on. */
 export const REFLECTION_PROMPT = [

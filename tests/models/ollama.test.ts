@@ -66,3 +66,15 @@ test("tokens that Ollama had cached are counted as such", async () => {
   const cached = { ...done, body: { ...done.body, prompt_eval_cached_count: 7 } };
   expect((await ask((await ollama(() => cached)).model)).usage).toEqual({ input: 9, cachedInput: 7, output: 2 });
 });
+
+test("a reply that makes one call over and over is given up, and one with many different calls is not", async () => {
+  const calling = (values: number[]) => {
+    const calls = values.map((a) => ({ function: { name: "read", arguments: { a } } }));
+    return ollama(() => ({ ...done, body: { ...done.body, message: { content: "", tool_calls: calls } } }));
+  };
+  expect((await ask((await calling([1, 2, 3, 4, 1])).model)).parts).toHaveLength(5);
+  await expect(ask((await calling([1, 2, 1, 2, 1, 2, 1])).model)).rejects.toMatchObject({
+    kind: "transient",
+    message: "ollama/m kept writing the same call of read in one reply.",
+  });
+});

@@ -132,6 +132,17 @@ describe("a plan", () => {
     });
   });
 
+  test("keeps a grant and checks that ended up inside its only task, and keys that the model was not shown", async () => {
+    const task = { id: "fix", goal: "Fix ${{ item }}", map: { over: ["a", "b"] } };
+    const extras = { grant: { write: ["src/**"] }, checks: ["npm test"] };
+    const two = [task, { id: "more", goal: "More", ...extras }];
+    const script = [two, [{ ...task, ...extras }]].map((tasks) => call("submit_plan", { summary: "s", tasks }));
+    const { reeve, model } = await openReeve({ script });
+    expect(await reeve.plans.create({ task: "Fix it" })).toMatchObject({ tasks: [task], ...extras });
+    expect(resultsSeen(model)[0].text).toContain('tasks[1].grant: unknown key "grant"');
+    expect(model.requests[0].messages[0].text).toMatch(/^Fix it\n\n.*call submit_plan/);
+  });
+
   test("with the prompt's placeholders, or a check that cannot fail, goes back", async () => {
     const tasks = [{ id: "fix", goal: "Fix it" }];
     const hollow = { summary: "<one line>", tasks, grant: { write: ["<glob>"] }, checks: ["echo 'Tests pass'"] };
@@ -209,6 +220,12 @@ describe("text", () => {
     expect(pieces).toBeGreaterThan(0);
     expect(pieces).toBeLessThan(1000);
   });
+});
+
+test("a call that the server dropped is told apart from silence", async () => {
+  const { reeve, model } = await openReeve({ script: () => ({ usage: { input: 900, cachedInput: 0, output: 40 } }) });
+  expect((await ask(reeve)).failure.message).toContain("replies that its server dropped");
+  expect(told(model.requests[1])).toContain("exact name of a tool. Your tools include read_file, list_files");
 });
 
 test("a model that makes a new mistake every turn is stopped with the last one", async () => {

@@ -41,8 +41,10 @@ function inputOf({ args, malformed, owner }: CallState, tool: AnyTool): unknown 
   const problem = parsed
     ? new InvalidInput(`The input of ${tool.name}`, problemsOf(parsed.error)).message
     : `The arguments of ${tool.name} are not valid JSON: ${malformed}`;
-  const advice = owner.kind === "thread" ? `\nCall it again with ${shapeOf(offerOf(tool).inputSchema)}` : "";
-  throw new ReeveError("invalid", problem + advice);
+  if (owner.kind !== "thread") throw new ReeveError("invalid", problem);
+  const shape = shapeOf(offerOf(tool).inputSchema);
+  const advice = shape.includes("?:") ? " Leave out each key with a ? that you do not need." : "";
+  throw new ReeveError("invalid", `${problem}\nCall it again with ${shape}.${advice}`);
 }
 
 export async function inspect(ports: ExecutorPorts, call: CallState, run: RunState): Promise<Inspection> {

@@ -1,6 +1,6 @@
 import { type Budget, spent } from "../../domain/budget.ts";
 import type { Failure, ReplyProblem } from "../../domain/events.ts";
-import { resultText, SUBMIT_PLAN } from "../../domain/results.ts";
+import { READ_ARTIFACT, resultText, SUBMIT_PLAN } from "../../domain/results.ts";
 import type { RunState, ThreadState } from "../../domain/run-state.ts";
 import { oneLine } from "../../domain/text.ts";
 import { compact, compactionTarget } from "./compaction.ts";
@@ -19,6 +19,10 @@ type Fault = Exclude<ReplyProblem, "refusal"> | "no_plan";
 /** What the model is told, and what the person is told if that does not help. */
 const FAULTS: Record<Fault, { note: string; diagnosis: string }> = {
   empty: { note: "Your reply was empty. Call a tool, or give your answer.", diagnosis: "sending empty replies" },
+  lost: {
+    note: "Nothing of your reply arrived. A call needs valid JSON and the exact name of a tool.",
+    diagnosis: "writing replies that its server dropped, as it does a call that is malformed or names no known tool",
+  },
   cut_off: {
     note: "Your reply was cut off at the output limit, so none of it was used. Do less in one step.",
     diagnosis: "running into its output limit",
@@ -60,8 +64,7 @@ function nextStep(thread: ThreadState, run: RunState): Step {
   const fault = problem ?? (plans && answer && !answer.submitted ? "no_plan" : undefined);
   if (fault) {
     if (thread.repairs >= MAX_REPAIRS) return giveUp(`${model} kept ${FAULTS[fault].diagnosis}.`);
-    const content = fault === "no_plan" && thread.assignment.outside ? PLAN_AS_TEXT : FAULTS[fault].note;
-    return { type: "thread:note", thread: id, kind: "repair", content };
+    return { type: "thread:note", thread: id, kind: "repair", content: noteOn(fault, thread) };
   }
   // A steering message that came during the last turn is still owed a reply.
   if (answer && (plans || notes.length === 0)) {
@@ -97,6 +100,15 @@ function nextStep(thread: ThreadState, run: RunState): Step {
     return giveUp(`The task does not fit the context window of ${model}, even with its history compacted.`);
   }
   return { type: "model:request", thread: id, model, delayMs: thread.delayMs || undefined };
+}
+
+function noteOn(fault: Fault, { assignment, offered }: ThreadState): string {
+  const { note } = FAULTS[fault];
+  if (assignment?.outside) return fault === "no_plan" ? PLAN_AS_TEXT : note;
+  if (fault !== "lost" && fault !== "imitated_call") return note;
+  // A name with a dot is shown to the model in another form.
+  const plain = offered.filter((name) => name !== READ_ARTIFACT && !name.includes("."));
+  return `${note} Your tools include ${plain.join(", ")}.`;
 }
 
 function lastRefusal({ calls }: ThreadState): string {

@@ -68,8 +68,24 @@ function converted(value: Json, schema: JsonObject, writes: boolean): Json | und
   return schema.type === "array" && value !== null ? [value] : undefined;
 }
 
-function mendedObject(value: JsonObject, schema: JsonObject, writes: boolean): JsonObject {
+/** After a bracket that closes late, the object's own last keys are inside the only member of its list. */
+function lifted(value: JsonObject, properties: JsonObject): JsonObject {
+  for (const [key, list] of Object.entries(value)) {
+    const [only, ...others] = Array.isArray(list) ? list : [];
+    const own = Object.keys(propertiesOf(branchesOf(branchesOf(properties[key])[0]?.items)[0] ?? {}));
+    if (!isJsonObject(only) || others.length > 0 || own.length === 0) continue;
+    const isStray = ([name]: [string, Json]): boolean =>
+      Object.hasOwn(properties, name) && !own.includes(name) && !Object.hasOwn(value, name);
+    const strays = Object.entries(only).filter(isStray);
+    const rest = Object.fromEntries(Object.entries(only).filter((entry) => !isStray(entry)));
+    if (strays.length > 0) return { ...value, [key]: [rest], ...Object.fromEntries(strays) };
+  }
+  return value;
+}
+
+function mendedObject(given: JsonObject, schema: JsonObject, writes: boolean): JsonObject {
   const properties = propertiesOf(schema);
+  const value = writes ? given : lifted(given, properties);
   const names = Object.keys(properties);
   const meant = Object.keys(value).map((key) => spelledLike(key, names));
   const entries = Object.entries(value).flatMap(([key, member], index): [string, Json][] => {
@@ -120,10 +136,10 @@ export function repairArguments(input: string, tool: AnyTool): string | undefine
   const given = strict ?? parsedLoosely(input);
   if (given === undefined || given === null) return undefined;
   try {
+    const fits = tool.input.safeParse(given).success;
+    if (fits && strict !== undefined) return undefined;
     const schema = offerOf(tool).inputSchema;
-    const args = tool.input.safeParse(given).success
-      ? given
-      : mended(unwrapped(given, tool, schema), schema, tool.effect === "write");
+    const args = fits ? given : mended(unwrapped(given, tool, schema), schema, tool.effect === "write");
     const text = JSON.stringify(args);
     return isJsonObject(args) && text !== JSON.stringify(strict) ? text : undefined;
   } catch {

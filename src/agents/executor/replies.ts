@@ -2,12 +2,14 @@ import { textOf } from "../../domain/conversation.ts";
 import type { ReplyProblem } from "../../domain/events.ts";
 import type { ModelReply } from "../../domain/ports/model.ts";
 
+const MAX_EMPTY_TOKENS = 8;
+
 /** Why a reply may be neither run nor taken as the answer, if it may not. */
-export function problemWith({ parts, finish }: ModelReply, tools: readonly string[]): ReplyProblem | undefined {
+export function problemWith({ parts, finish, usage }: ModelReply, tools: readonly string[]): ReplyProblem | undefined {
   if (finish !== "complete") return finish === "length" ? "cut_off" : "refusal";
   if (parts.some(({ type }) => type === "call")) return undefined;
   const text = textOf(parts).trim();
-  if (text === "") return "empty";
+  if (text === "") return parts.length === 0 && usage.output > MAX_EMPTY_TOKENS ? "lost" : "empty";
   return tools.length > 0 && imitatesCall(text, tools) ? "imitated_call" : undefined;
 }
 

@@ -1,9 +1,11 @@
+import { z } from "zod";
 import { PLANNER_AGENT } from "../../domain/agents.ts";
 import { InvalidInput } from "../../domain/parse.ts";
 import { type PlanDraft, planSchema, type Task } from "../../domain/plan.ts";
 import type { Tool } from "../../domain/ports/tool.ts";
 import { SUBMIT_PLAN } from "../../domain/results.ts";
 import type { RunState } from "../../domain/run-state.ts";
+import { jsonSchemaOf } from "../../domain/toolbox.ts";
 import type { Label } from "../../domain/trust.ts";
 import type { Agent } from "../agent.ts";
 import { hollowParts } from "./hollow-parts.ts";
@@ -17,12 +19,41 @@ export interface PlannerPorts {
   saveDraft(runId: string, draft: PlanDraft, label: Label): Promise<{ id: string; version: number; summary: string }>;
 }
 
+const texts = z.array(z.string()).optional();
+
+/** A small model fills in every key that it is shown, so the rare ones are left to the prompt. All are still taken. */
+const shownPlan = z.object({
+  summary: z.string().describe("One line"),
+  tasks: z.array(
+    z.object({
+      id: z.string(),
+      goal: z.string().optional().describe("What an agent should do, and in which files"),
+      agent: z.string().optional(),
+      tool: z.string().optional().describe("In place of a goal"),
+      params: z.record(z.string(), z.unknown()).optional(),
+      dependencies: texts.describe("Ids of the tasks that must end first"),
+    }),
+  ),
+  grant: z
+    .object({
+      write: texts.describe("Globs of the files that may change"),
+      commands: texts.describe("Commands that may write or use the network"),
+      tools: texts,
+      hosts: texts,
+    })
+    .optional(),
+  checks: texts.describe("Shell commands that must pass at the end"),
+});
+
 /** The Planner turns intent into a task graph. To draft a new plan, its graph is one read-only task that explores. */
 export function createPlanner({ saveDraft }: PlannerPorts): Planner {
   const submitPlan: Tool<PlanDraft> = {
     name: SUBMIT_PLAN,
     description: "Hand in the plan for a person to approve. This ends your work.",
     input: planSchema,
+    get inputSchema() {
+      return jsonSchemaOf(shownPlan);
+    },
     // It changes only Reeve's own records, and is safe to redo.
     effect: "read",
     outputTrust: "system",

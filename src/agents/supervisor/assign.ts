@@ -9,7 +9,13 @@ import { offerOf } from "../../domain/toolbox.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
 import { isReflection } from "../../knowledge/behaviors/reflection.ts";
 import { composeContext } from "../../knowledge/context.ts";
-import { plannerPrompt, REFLECTION_PROMPT, SUMMARIZER_PROMPT, workingRules } from "../../knowledge/prompts.ts";
+import {
+  PLANNER_CUE,
+  plannerPrompt,
+  REFLECTION_PROMPT,
+  SUMMARIZER_PROMPT,
+  workingRules,
+} from "../../knowledge/prompts.ts";
 import { ROLES } from "../../knowledge/roles.ts";
 import { placesDescribed } from "../../policy/flow.ts";
 import type { SupervisorPorts } from "./ports.ts";
@@ -135,7 +141,7 @@ export async function assign(ports: SupervisorPorts, thread: ThreadState, run: R
     reasons: routed?.reasons ?? [],
     escalated: routed?.escalated || undefined,
     system,
-    background: preamble,
+    background: agent || outside ? preamble : `${preamble}\n\n${PLANNER_CUE}`.trimStart(),
     tools,
     offered: shown
       .map(({ name }) => name)

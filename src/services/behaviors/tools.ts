@@ -67,7 +67,9 @@ export function behaviorTools(services: () => Services): Tool[] {
       "Propose a short, reusable procedure for later tasks. A person reviews it. " +
       "To improve an existing behavior, use its name.",
     input: proposeInput,
-    inputSchema: jsonSchemaOf(shownProposal),
+    get inputSchema() {
+      return jsonSchemaOf(shownProposal);
+    },
     effect: "idempotent",
     outputTrust: "system",
     inspect: async () => ({ kind: "internal" }),

@@ -11,6 +11,8 @@ import { wireTool } from "../tools.ts";
 /** A window costs memory, and changing it reloads the model. So it starts at a working size, doubles, and stays. */
 const FIRST_WINDOW_TOKENS = 16_384;
 const ROOM_FOR_REPLY_TOKENS = 2_048;
+/** Ollama sets no limit on a reply, so a model that loops would go on until its window is full. */
+const MAX_SAME_CALLS = 3;
 const OUT_OF_MEMORY = /requires more (system )?memory|out of memory|unable to allocate/i;
 
 interface Facts {
@@ -84,7 +86,11 @@ async function chat(client: Ollama, body: ChatRequest, endpoint: Endpoint, attem
     if (content) attempt.onText(content);
     for (const call of calls) {
       const id = "id" in call && typeof call.id === "string" ? call.id : "";
-      parts.push({ type: "call", id, name: call.function.name, input: JSON.stringify(call.function.arguments ?? {}) });
+      const made = { name: call.function.name, input: JSON.stringify(call.function.arguments ?? {}) };
+      parts.push({ type: "call", id, ...made });
+      const same = parts.filter((part) => part.type === "call" && part.name === made.name && part.input === made.input);
+      if (same.length > MAX_SAME_CALLS)
+        throw new ModelError("transient", `${endpoint.name} kept writing the same call of ${made.name} in one reply.`);
     }
     if (!chunk.done) continue;
     if (chunk.done_reason !== "stop" && chunk.done_reason !== "length") throw unfinished(endpoint, chunk.done_reason);

@@ -6,7 +6,8 @@ import { digestOf, newestThatFit } from "../compaction.ts";
 
 export const PLAN_AS_TEXT =
   "Hand in the plan by ending your reply with it, as one JSON object in a ```json block. " +
-  'It holds "summary" and "tasks", and may hold "grant" and "checks".';
+  'The usual plan: {"summary":"<one line>","tasks":[{"id":"fix","goal":"<what to do, and where>"}],' +
+  '"grant":{"write":["<glob>"]},"checks":["<test command>"]}';
 
 const MAX_DIGEST_CHARS = 20_000;
 const MAX_CALL_CHARS = 60_000;

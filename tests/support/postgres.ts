@@ -98,6 +98,7 @@ export function databaseEnv(home: string): { REEVE_DATABASE_URL?: string } {
 }
 
 export async function dropDatabases() {
-  for (const [name, cluster] of made) await query(cluster, `drop database ${name} with (force)`);
+  // Each waits for a checkpoint, and together they share one.
+  await Promise.all([...made].map(([name, cluster]) => query(cluster, `drop database ${name} with (force)`)));
   made.clear();
 }

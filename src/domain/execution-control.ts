@@ -28,7 +28,7 @@ export interface ControlFacts {
   status: RunStatus;
   /** Whether checks have shown that the work is right. Null for a planning run. */
   verified: boolean | null;
-  /** Whether its plan was to change files, and none changed. */
+  /** Whether it was to change files, or tried to, and none changed. */
   idle?: boolean;
   changes: "none" | "ready" | "applied" | "in_place";
 }

@@ -52,9 +52,14 @@ export function resultOf(run: RunState): { text: string; label: Label } {
   return { text: parts.join("\n\n"), label };
 }
 
-/** Whether an agent was let change files, and the run's diff is empty. */
-export function changedNothing({ plan, changes, lastWriter }: RunState): boolean {
-  return lastWriter !== undefined && (plan?.grant.write.length ?? 0) > 0 && changes?.files.length === 0;
+export function isEdit({ tool }: CallState): boolean {
+  return tool === "write_file" || tool === "edit_file" || tool === "delete_file";
+}
+
+/** Whether the run's diff is empty, though an agent was let change files or tried to. */
+export function changedNothing({ grant, changes, lastWriter, calls }: RunState): boolean {
+  if (!lastWriter || changes?.files.length !== 0) return false;
+  return grant.write.length > 0 || [...calls.values()].some(isEdit);
 }
 
 /** No standing rule may keep an agent from ending, or from reading what it has already been given. */

@@ -52,6 +52,17 @@ function shapeOfBranch(schema: JsonObject, depth: number): string {
 }
 
 /** A schema in one short line, such as `{path: string, limit?: integer}`. */
-export function shapeOf(schema: Json | undefined, depth = 2): string {
+export function shapeOf(schema: Json | undefined, depth = 1): string {
   return [...new Set(branchesOf(schema).map((branch) => shapeOfBranch(branch, depth)))].join(" | ");
+}
+
+/** The names alone, in words. Shown a shape or an example in an error, a small model sends it back as the values. */
+export function keysOf(schema: JsonObject): string {
+  const names = Object.keys(propertiesOf(schema));
+  const listed = (required: boolean): string =>
+    cutShort(names.filter((name) => isRequired(schema, name) === required)).join(", ");
+  const [needed, others] = [listed(true), listed(false)];
+  return [needed && `It needs ${needed}.`, others && `Leave out any of these that you do not need: ${others}.`]
+    .filter(Boolean)
+    .join(" ");
 }

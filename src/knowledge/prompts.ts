@@ -37,7 +37,7 @@ export function plannerPrompt(agents: readonly Described[], writeTools: readonly
   const brief = ({ name, description }: Described): string => `${name} (${oneLine(description, 80)})`;
   // The Planner is not offered these, so this is all that it has to write a task's params from.
   const signature = ({ name, description, inputSchema }: OfferedTool): string =>
-    `${name} ${shapeOf(inputSchema, 1)}: ${oneLine(description, 200)}`;
+    `${name} ${shapeOf(inputSchema)}: ${oneLine(description, 200)}`;
   return [
     "You plan work on a project. You cannot change anything: look at what you need, then call submit_plan.",
     "A person approves the plan, and agents then carry it out within its grant. Until then they can only read.",

@@ -48,7 +48,7 @@ describe("loose arguments", () => {
         { Title: "t", due_days: 3, level: "high" },
         { dueDays: 3, level: "HIGH" },
       ],
-      [{ title: "t", dueDays: null, owner: "" }, {}],
+      [{ title: "t", dueDays: null, owner: "", steps: {} }, {}],
       [{ name: "file_report", arguments: { title: "t" } }, {}],
       [{ report: '{"title": "t"}' }, {}],
       [JSON.stringify('{"title": "t"}'), {}],
@@ -65,7 +65,7 @@ describe("loose arguments", () => {
     });
   });
 
-  test("go back with the shape that is wanted where mending would take a guess", async () => {
+  test("go back with the names that are wanted where mending would take a guess", async () => {
     const { results } = await send([
       '{"title": "half of a rep',
       '{"title": "t"',
@@ -79,9 +79,8 @@ describe("loose arguments", () => {
       { title: "t", arguments: { title: "u" } },
     ]);
     expect(results).toEqual(
-      Array(10).fill(expect.stringContaining("Call it again with {title: string, dueDays?: integer")),
+      Array(10).fill(expect.stringContaining("Call it again. It needs title. Leave out any of these")),
     );
-    expect(results[0]).toContain('level?: "LOW" | "HIGH", owner?: string, to?: [string], steps?: [{id: string}]}');
   });
 
   test("get less benefit of the doubt from a write", async () => {
@@ -283,6 +282,11 @@ describe("an agent that was to change files, and says that it has", () => {
       answer: "It needs no change.",
     });
     expect((await reeve.items.show({ id: item.id })).status).toBe("in_review");
+  });
+
+  test("is shown to have changed nothing even with no grant, once it has tried", async () => {
+    const script = [call("write_file", { path: "/home/user/a.txt", content: "two" }), "I fixed it."];
+    expect((await ask((await openReeve({ script })).reeve)).label).toBe("Completed, nothing changed");
   });
 
   test.runIf(hasSandbox)("hears with a failed check that it has only talked", async () => {

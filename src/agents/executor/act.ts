@@ -12,7 +12,7 @@ import {
 } from "../../domain/ports/tool.ts";
 import { isExemptFromPolicy } from "../../domain/results.ts";
 import { type CallState, callOf, type RunState, startingLabel, workspaceSpecOf } from "../../domain/run-state.ts";
-import { shapeOf } from "../../domain/tool-schema.ts";
+import { keysOf } from "../../domain/tool-schema.ts";
 import { type AnyTool, offerOf } from "../../domain/toolbox.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
 import { pathCatcher } from "../../policy/paths.ts";
@@ -34,17 +34,15 @@ function inspectContext({ workspaces }: ExecutorPorts, { owner }: CallState, run
   return { workspace: () => workspaces.open({ ...workspaceSpecOf(run), ...(onBaseline && { mode: "baseline" }) }) };
 }
 
-/** A model that got the arguments wrong is shown their shape again, next to its mistake. */
+/** A model that got the arguments wrong is told their names again, next to its mistake. */
 function inputOf({ args, malformed, owner }: CallState, tool: AnyTool): unknown {
   const parsed = malformed ? undefined : tool.input.safeParse(args);
   if (parsed?.success) return parsed.data;
   const problem = parsed
     ? new InvalidInput(`The input of ${tool.name}`, problemsOf(parsed.error)).message
     : `The arguments of ${tool.name} are not valid JSON: ${malformed}`;
-  if (owner.kind !== "thread") throw new ReeveError("invalid", problem);
-  const shape = shapeOf(offerOf(tool).inputSchema);
-  const advice = shape.includes("?:") ? " Leave out each key with a ? that you do not need." : "";
-  throw new ReeveError("invalid", `${problem}\nCall it again with ${shape}.${advice}`);
+  const advice = owner.kind === "thread" ? `\nCall it again. ${keysOf(offerOf(tool).inputSchema)}` : "";
+  throw new ReeveError("invalid", problem + advice);
 }
 
 export async function inspect(ports: ExecutorPorts, call: CallState, run: RunState): Promise<Inspection> {

@@ -92,8 +92,9 @@ function mendedObject(given: JsonObject, schema: JsonObject, writes: boolean): J
     const name = meant[index];
     if (name === undefined || meant.indexOf(name) !== meant.lastIndexOf(name)) return [[key, member]];
     const takesNull = branchesOf(properties[name]).some((branch) => hasType(null, branch));
-    // To a write, an empty text may mean "clear it".
-    const isBlank = member === null ? !takesNull : member === "" && !writes;
+    // To a write, an empty value may mean "clear it".
+    const isEmpty = member === "" || (typeof member === "object" && Object.keys(member ?? {}).length === 0);
+    const isBlank = member === null ? !takesNull : isEmpty && !writes;
     return isBlank && !isRequired(schema, name) ? [] : [[name, mended(member, properties[name], writes)]];
   });
   return Object.fromEntries(entries);

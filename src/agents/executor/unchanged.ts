@@ -1,10 +1,8 @@
 import { asText } from "../../domain/json.ts";
-import { changedNothing, resultText, SUBMIT_RESULT } from "../../domain/results.ts";
+import { changedNothing, isEdit, resultText, SUBMIT_RESULT } from "../../domain/results.ts";
 import type { CallState, RunState } from "../../domain/run-state.ts";
 import { oneLine } from "../../domain/text.ts";
 import type { Steps } from "./ports.ts";
-
-const WRITE_TOOLS = ["write_file", "edit_file", "delete_file"];
 
 /** Says so where an agent may believe that it has done work of which nothing has reached a file. */
 export const NO_FILE_CHANGED = "No file has changed. Text changes nothing: call edit_file or write_file.";
@@ -24,7 +22,7 @@ export function hasOnlyTalked({ calls, threads }: RunState): boolean {
  */
 export function* doubtUnchanged(run: RunState): Steps {
   const { lastWriter } = run;
-  if (run.halt || !lastWriter || !changedNothing(run)) return;
+  if (run.halt || !lastWriter || !run.plan?.grant.write.length || !changedNothing(run)) return;
   const calls = [...run.calls.values()].filter(({ owner, tool }) => owner.kind !== "script" && tool !== SUBMIT_RESULT);
   const succeeded = ({ outcome }: CallState): boolean => outcome?.ok === true;
   const wasStopped = calls.some(({ refusedBy }) => refusedBy === "person.denied" || refusedBy === "policy.deny");
@@ -33,7 +31,7 @@ export function* doubtUnchanged(run: RunState): Steps {
   );
   if (wasStopped || wentOutside) return;
 
-  const edits = calls.filter(({ tool }) => WRITE_TOOLS.includes(tool));
+  const edits = calls.filter(isEdit);
   const failedEdit = edits.some(succeeded) ? undefined : edits.at(-1);
   const cause = failedEdit && `last ${failedEdit.tool} failed: ${oneLine(resultText(failedEdit), 300)}`;
   if (run.fixes === 0 && run.settings.fixAttempts > 0) {

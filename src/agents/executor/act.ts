@@ -12,6 +12,7 @@ import {
 } from "../../domain/ports/tool.ts";
 import { isExemptFromPolicy } from "../../domain/results.ts";
 import { type CallState, callOf, type RunState, startingLabel, workspaceSpecOf } from "../../domain/run-state.ts";
+import { excessOfJson, MAX_DATA_VALUES } from "../../domain/sizes.ts";
 import { keysOf } from "../../domain/tool-schema.ts";
 import { type AnyTool, offerOf } from "../../domain/toolbox.ts";
 import { type Label, mergeLabels } from "../../domain/trust.ts";
@@ -115,14 +116,20 @@ function sourceOf({ tool, intent }: CallState): string {
   return access?.kind === "fetch" ? `url:${access.url}` : `tool:${tool}`;
 }
 
-/** What a tool gave, as the journal will hold it. A write whose output cannot be kept has still happened. */
-function asJson(output: unknown): Json {
+/** What a tool gave, as the journal will hold it, or why it cannot. */
+function asJson(output: unknown): { content: Json; kept: boolean } {
+  const lost = (why: string): ReturnType<typeof asJson> => ({
+    content: `The call ended, but its output ${why}.`,
+    kept: false,
+  });
   try {
     const text = JSON.stringify(output) ?? "null";
-    if (text.length <= MAX_OUTPUT_CHARS) return JSON.parse(text);
-    return `The call ended, but its output of ${text.length} characters is over the limit of ${MAX_OUTPUT_CHARS}.`;
+    if (text.length > MAX_OUTPUT_CHARS)
+      return lost(`of ${text.length} characters is over the limit of ${MAX_OUTPUT_CHARS}`);
+    const excess = excessOfJson(text, MAX_DATA_VALUES);
+    return excess ? lost(excess) : { content: JSON.parse(text), kept: true };
   } catch (error) {
-    return `The call ended, but its output is not JSON: ${messageOf(error)}`;
+    return lost(`is not JSON: ${messageOf(error)}`);
   }
 }
 
@@ -135,11 +142,13 @@ function outcomeOf(
 ): CallOutcome {
   // An error can quote what the tool read, even where its usual output is Reeve's own words.
   const trust = (ok ? toolsOf(run).get(call.tool)?.outputTrust : undefined) ?? "untrusted";
+  const { content, kept } = asJson(output);
   return {
-    ok,
+    // A write whose output cannot be kept has still happened. A read has given nothing.
+    ok: ok && (kept || call.intent?.effect !== "read"),
     trust,
     sources: trust === "system" ? undefined : [sourceOf(call)],
-    content: redactor.json(asJson(output)),
+    content: redactor.json(content),
   };
 }
 

@@ -8,6 +8,7 @@ import type { Redactor } from "../../policy/redact.ts";
 import type { ExecutorPorts } from "./ports.ts";
 import { repairArguments } from "./repair.ts";
 import { problemWith, watchForLoop } from "./replies.ts";
+import { requireWithinLimits, watchLength } from "./reply-limits.ts";
 
 /** One model call. */
 export async function think(
@@ -26,7 +27,10 @@ export async function think(
   const live = redactor.stream((text) => announce(run.id, { type: "text", thread: thread.id, text }));
   const looping = new AbortController();
   const loops = watchForLoop();
+  const overLong = watchLength(intent.model);
   const onText = (text: string): void => {
+    const tooLong = overLong(text);
+    if (tooLong) looping.abort(tooLong);
     live.write(text);
     if (loops(text)) looping.abort(new ModelError("transient", `${intent.model} kept writing the same passage.`));
   };
@@ -34,6 +38,7 @@ export async function think(
     const options = { signal: AbortSignal.any([signal, looping.signal]), onText };
     const reply = await models.get(intent.model).respond(request, options);
     live.end();
+    requireWithinLimits(intent.model, reply);
     const { usage, usd, window, parts } = reply;
     return {
       type: "model:reply",

@@ -18,8 +18,8 @@ const postgres = {
       "tests/{acp,github,webhooks,integrations}/*.test.ts",
       "tests/telemetry/traces.test.ts",
     ],
-    // It would need a database for each of its crash points.
-    exclude: ["tests/engine/simulation.test.ts"],
+    // The simulation would need a database for each of its crash points.
+    exclude: ["tests/engine/simulation.test.ts", "tests/store/sqlite*"],
     globalSetup: ["tests/support/postgres-cluster.ts"],
     setupFiles: ["tests/support/postgres-suite.ts"],
   },

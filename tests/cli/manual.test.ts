@@ -17,8 +17,11 @@ const spansOf = (page: string) => found(proseOf(page), /`([^`]+)`/g).map((span) 
 const linesOf = (page: string) => found(read(page), FENCED).flatMap((code) => code.replaceAll("\\\n", "").split("\n"));
 const flagsIn = (text: string) => found(text, /(?:^|[\s[])(--[a-z][\w-]*)/g);
 
-/** Flags of npm, Node and the chaos test that the manual names by themselves. */
-const OTHERS_FLAGS = ["--allow-git", "--ignore-scripts", "--omit", "--max-old-space-size", "--runs", "--seed"];
+/** Flags of npm, Node, the chaos test and the model evaluation that the manual names by themselves. */
+const OTHERS_FLAGS = [
+  ...["--allow-git", "--ignore-scripts", "--omit", "--max-old-space-size"],
+  ...["--runs", "--seed", "--verbose", "--tasks", "--behaviors", "--graphs"],
+];
 
 /** The `--help` of each command, by its words. */
 const helps = new Map<string, string>();

@@ -20,7 +20,7 @@ import { requireStanding } from "./automations/standing.ts";
 import type { Services } from "./context.ts";
 import { dispatchOf } from "./dispatch.ts";
 import { itemContext, loadItemForRun, noteRunOnItem } from "./items/runs.ts";
-import { resolveOutput } from "./output-choice.ts";
+import { ifItFits, resolveOutput } from "./output-choice.ts";
 import { latestVersion, loadPlan, recordPlanEvents, requireOpen } from "./plan-store.ts";
 import { evaluatePolicy } from "./policy.ts";
 import { ensureProject, type Project } from "./project.ts";
@@ -143,15 +143,7 @@ async function resolve(
       planId: planId ?? (intent === "plan_only" ? services.newId("plan") : undefined),
       source,
       mode,
-      output: resolveOutput(
-        request.output ??
-          (source.kind === "git" ||
-          settings.output === "patch" ||
-          (source.kind === "remote" && settings.output === "pull_request")
-            ? settings.output
-            : undefined),
-        source,
-      ),
+      output: resolveOutput(request.output ?? ifItFits(settings.output, source), source),
       budget: withLimits(budget, request.budget),
       policy,
     },

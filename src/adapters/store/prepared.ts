@@ -20,8 +20,9 @@ export function prepared<Args extends object, Row>(
 ): (db: Database, args: Args) => Promise<QueryResult<Row>> {
   const compiled = new WeakMap<Database, Statement>();
   return (db, args) => {
-    if (!compiled.has(db)) compiled.set(db, build(db, standIns as Args).compile());
-    const { sql, parameters: slots, unread } = compiled.get(db) as Statement;
+    const statement: Statement = compiled.get(db) ?? build(db, standIns as Args).compile();
+    compiled.set(db, statement);
+    const { sql, parameters: slots, unread } = statement;
     const parameters = slots.map((value) => (value instanceof Slot ? Reflect.get(args, value.name) : value));
     return runnerOf(db)({ sql, parameters, unread });
   };
